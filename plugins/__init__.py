@@ -1,0 +1,1 @@
+"""The built-in plugins, one method a file."""

@@ -1,0 +1,1 @@
+"""Steps that turn posts into tokens, vectors, aspects, phrases and places."""

@@ -1,0 +1,1 @@
+"""Steps that label posts without learning from labels."""

@@ -1,0 +1,1 @@
+"""Searches over a box, for tuning the options of other steps."""

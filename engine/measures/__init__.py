@@ -1,0 +1,1 @@
+"""Scores, shares and their intervals. Plain numpy: nothing here reads or writes a file."""

@@ -53,3 +53,8 @@ TOPIC_STOP_WORDS = (
 """)
 )
 """Words that cannot name a subject, with the commonest of Hindi, which English posts mix in."""
+
+
+def is_topic_word(written: str) -> bool:
+    """Whether a token, as in `Tokens.written`, could name a subject: no number, sign or emoji."""
+    return len(written) > 1 and written[0].isalpha() and written.lower() not in TOPIC_STOP_WORDS

@@ -79,21 +79,13 @@ class WordTable(Fitted):
 
     def apply(self, inputs: Inputs) -> tuple[Embedded, NDArray[np.float32]]:
         tokens = inputs[TOKENS]
-        find = self.rows.get
         # A file of vectors knows words as written; a table learnt from stems also knows the stems
         # of spellings that it never saw.
-        ids = [
-            np.array(
-                [
-                    row
-                    for form, word in zip(*post, strict=True)
-                    if (row := find(form) or find(word))
-                ],
-                np.int32,
-            )
+        posts = (
+            [form if form in self.rows else word for form, word in zip(*post, strict=True)]
             for post in zip(tokens.written, tokens.words, strict=True)
-        ]
-        return embed(ids, self.table)
+        )
+        return embed(look_up(self.rows, posts), self.table)
 
 
 def require_file(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Replacing the user's words and phrases in a text, in time that does not grow with their number."""
+"""Replacing the user's words and phrases, in time that does not grow with their number."""
 
 from collections.abc import Mapping
 

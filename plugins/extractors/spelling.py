@@ -1,4 +1,4 @@
-"""Turning the spellings of posts into dictionary words, by the word counts that symspellpy ships."""
+"""Turning the spellings of posts into dictionary words, by the counts that symspellpy ships."""
 
 import math
 import re
@@ -76,7 +76,7 @@ def expand(word: str) -> list[str]:
 
 
 def unstretch(word: str) -> str:
-    """`soooo` as `so` and `goooood` as `good`: the commonest word with each run cut to two or one."""
+    """`soooo` as `so` and `goooood` as `good`: the commonest word with runs cut to two or one."""
     if not _STRETCH.search(word) or word.lower() in _counts() or (word.isupper() and len(word) < 5):
         return word
     parts = _STRETCH.split(word)

@@ -23,22 +23,23 @@ from . import spelling
 Pair = tuple[str, str]
 """A token, and how it is shown to people."""
 
-_LETTERS = (
-    r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}]][[\p{L}\p{N}\p{M}\u200c\u200d]--[\p{Han}\p{Hiragana}]]*"
-)
+# Scripts without spaces give a token for each character. Marks and joiners belong to their word.
+_UNSPACED = r"[\p{Han}\p{Hiragana}]"
+_LETTERS = rf"[\p{{L}}\p{{N}}--{_UNSPACED}][\p{{L}}\p{{N}}\p{{M}}\u200c\u200d--{_UNSPACED}]*"
 _TOKEN = rf"""(?xV1)
-    (?P<sign> (?<!\w)[:;=]['-]?[DPpO](?!\w) | [:;=]['-]?[()] | ^:-?/$ | </?3(?!\d) | \^_\^ | -_- | [!?] )
+    (?P<sign> (?<!\w)[:;=]['\-]?[DPpO](?!\w) | [:;=]['\-]?[()] | ^:-?/$ | </?3(?!\d)
+      | \^_\^ | -_- | [!?] )
   | [\#＃](?P<hashtag> \w+ )
   | (?P<word> (?:\p{{L}}\.){{2,}} | [wW]/[oO]\b | \d+(?:[.,:]\d+)+(?:{_LETTERS})?
-      | {_LETTERS}(?:'{_LETTERS})* | [\p{{Han}}\p{{Hiragana}}] )
+      | {_LETTERS}(?:'{_LETTERS})* | {_UNSPACED} )
 """
-_HASHTAG_PART = (
-    r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?![\p{Ll}\p{M}])|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\d+"
-)
+_HASHTAG_PART = r"""(?x)
+    \p{Lu}{2,}s(?!\p{Ll}) | \p{Lu}+(?![\p{Ll}\p{M}]) | \p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+ | \d+
+"""
 _LONGEST_STEM = 60
 
 
-@frozen(unsafe_hash=False)
+@frozen
 class Tokenize(Extractor):
     """Words of each post, with hashtags, emoji, abbreviations and stretched words spelt out."""
 
@@ -77,6 +78,7 @@ class Tokenize(Extractor):
             raise ValueError("replacements and ignore cannot hold an empty phrase")
 
     def __hash__(self) -> int:
+        # The default cannot hash `replacements`, and tokenizers are remembered by their options.
         return hash(repr(self))
 
     def apply(self, inputs: Inputs) -> Tokens:
@@ -113,9 +115,6 @@ class Tokenizer:
         self._stem = _stemmer(options.stem)
         own = dict.fromkeys(options.ignore, "") | options.replacements
         self._own = PhraseTable(own) if own else None
-        # A phrase can span spaces, so it is replaced in the post; one word is cheaper done later.
-        phrases = {old: new for old, new in own.items() if len(old.split()) > 1}
-        self._phrases = PhraseTable(phrases) if phrases else None
         self._chunk = lru_cache(1 << 17)(self._read_chunk)
         self._word = lru_cache(1 << 17)(self._read_word)
 
@@ -123,27 +122,28 @@ class Tokenizer:
         """Each token followed by its written form, in one flat list."""
         if text.startswith("RT @"):
             text = text[3:]
-        if self._phrases:
-            text = self._phrases.replace(text)
+        if self._own:
+            text = "".join(
+                f"{self._own.replace(prose)} {handle}{link} "
+                for prose, handle, link in _around_addresses(text)
+            )
         return list(chain.from_iterable(map(self._chunk, text.split())))
 
     def _read_chunk(self, chunk: str) -> tuple[str, ...]:
-        plain = chunk.isascii() and chunk.isalpha() and not self._own
-        return tuple(chain.from_iterable(self._word(chunk) if plain else self._addresses(chunk)))
+        plain = chunk.isascii() and chunk.isalpha()
+        return tuple(chain.from_iterable(self._word(chunk) if plain else self._pieces(chunk)))
 
-    def _addresses(self, chunk: str) -> Iterator[Pair]:
+    def _pieces(self, chunk: str) -> Iterator[Pair]:
         options = self._options
-        for outside, link in _split(LINK, chunk):
-            for prose, handle in _split(MENTION, outside):
-                yield from self._prose(prose)
-                if handle and options.mentions != "drop":
-                    yield self._cased(handle) if options.mentions == "keep" else "@user", "@user"
+        for prose, handle, link in _around_addresses(chunk):
+            yield from self._prose(prose)
+            if handle and options.mentions != "drop":
+                yield self._cased(handle) if options.mentions == "keep" else "@user", "@user"
             if link and options.links != "drop":
                 yield link if options.links == "keep" else "<link>", "<link>"
 
     def _prose(self, text: str) -> Iterator[Pair]:
-        replaced = self._own.replace(text) if self._own else text
-        for plain, run in _split(PICTURES, replaced.replace("’", "'")):
+        for plain, run in _split(PICTURES, text.replace("’", "'")):
             for found in self._token.finditer(plain):
                 if found["word"]:
                     yield from self._word(found["word"])
@@ -165,7 +165,9 @@ class Tokenizer:
         elif self._options.hashtags == "split":
             parts = self._hashtag_part.findall(tag)
             words = " ".join(chain.from_iterable(map(spelling.segment, parts)))
-            for word in (self._own.replace(words) if self._own else words).split():
+            if self._own and words != tag:
+                words = self._own.replace(words)
+            for word in words.split():
                 yield from self._word(word)
 
     def _read_word(self, word: str) -> tuple[Pair, ...]:
@@ -194,6 +196,13 @@ def _split(pattern: re.Pattern[str], text: str) -> Iterator[tuple[str, str]]:
         yield text[copied : found.start()], found[0]
         copied = found.end()
     yield text[copied:], ""
+
+
+def _around_addresses(text: str) -> Iterator[tuple[str, str, str]]:
+    """Each stretch of prose with the handle or the link, if any, that ends it."""
+    for outside, link in _split(LINK, text):
+        for prose, handle in _split(MENTION, outside):
+            yield prose, handle, "" if handle else link
 
 
 _tokenizer = lru_cache(maxsize=8)(Tokenizer)

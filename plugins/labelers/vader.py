@@ -37,7 +37,7 @@ class VaderScorer(Scorer):
         self._valence = lru_cache(MEMORY)(self._rate)
 
     def _read_word(self, chunk: str) -> str:
-        """The word as the rules see it. Those that no rule knows are blank, so that windows recur."""
+        """The word as the rules see it. Those that no rule knows are blank, so windows recur."""
         word = self._library.SentiText(chunk).words_and_emoticons[0]
         lower = word.lower()
         if lower in self._known or "n't" in lower:

@@ -37,7 +37,7 @@ class LinearClassifier(VectorClassifier):
     model: ClassVar[type[LinearModel]] = LinearModel
     stops_short = "stopped before it converged; lower its option c."
 
-    c: float = field(default=1.0, validator=validators.gt(0))
+    c: float = field(default=3.0, validator=validators.gt(0))
     """The inverse strength of the L2 penalty: higher fits the training posts more closely."""
     class_weights: bool = True
     """Weigh rare classes up, so that each counts equally."""

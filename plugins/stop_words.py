@@ -45,6 +45,7 @@ TOPIC_STOP_WORDS = (
     tell thing things think though thus till today together told tomorrow too took toward towards
     try trying two three under unless up us use used using very wanna want wants way well went
     whatever whether why within yes yesterday yet
+    day days week weeks month months year years hour hours first half second
     u ur r n pls plz ppl lol lmao omg oh ok okay hey hi yeah dear sir ji shri mr mrs ms dm cc vs
     http https www com html url user
     aap ab aur bhi hai hain hi ho hum jo ka kar ke ki ko kya liye mein na nahi ne par pe se sab

@@ -8,7 +8,8 @@ chosen by NPMI, and words that are in most posts, such as the search term, are l
 
 import warnings
 from collections import Counter
-from itertools import chain
+from collections.abc import Callable
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ from engine import (
 from ..stop_words import is_topic_word
 from .ngrams import number_words
 from .topic_graph import topic_graph
-from .topic_words import coherence, distinct_forms, leading_words, name_topics
+from .topic_words import coherence, distinct_forms, leading_words, name_topics, singulars
 
 ALPHA = 0.1
 ETA = 0.01
@@ -49,13 +50,13 @@ FEW_POSTS = 50
 POSTS_PER_TOPIC = 5
 
 
-def _count_words(posts: list[list[str]], words: dict[str, int]) -> Any:
+def count_words(posts: list[list[str]], words: dict[str, int]) -> Any:
     from scipy import sparse
 
     rows, found = number_words(posts, words)
     known = found >= 0
     entries = np.ones(known.sum()), (rows[known], found[known])
-    return sparse.csr_matrix(entries, shape=(len(posts), len(words)))
+    return sparse.csr_matrix(entries, shape=(len(posts), max(words.values()) + 1))
 
 
 def assign(counts: Any, probabilities: NDArray[np.float32]) -> NDArray[np.int64]:
@@ -78,6 +79,7 @@ def assign(counts: Any, probabilities: NDArray[np.float32]) -> NDArray[np.int64]
 @frozen(eq=False)
 class TopicModel(Fitted):
     words: dict[str, int]
+    """Each token's row in `probabilities`; a plural shares its singular's."""
     probabilities: NDArray[np.float32]
     """Words by topics."""
     names: list[str]
@@ -87,7 +89,7 @@ class TopicModel(Fitted):
     def apply(self, inputs: Inputs) -> tuple[Topics, list[list[Target]]]:
         found = [-1] * len(inputs)
         if self.names:
-            counts = _count_words(inputs[TOKENS].words, self.words)
+            counts = count_words(inputs[TOKENS].words, self.words)
             found = assign(counts, self.probabilities).tolist()
         names, neighbours = [*self.names, None], [*self.neighbours, ()]
         topics = Topics([names[topic] for topic in found], [neighbours[topic] for topic in found])
@@ -95,7 +97,7 @@ class TopicModel(Fitted):
 
     def save(self, folder: Path) -> None:
         labels = {"names": self.names, "neighbours": self.neighbours}
-        save_state(folder, words=list(self.words), probabilities=self.probabilities, **labels)
+        save_state(folder, words=self.words, probabilities=self.probabilities, **labels)
 
     def describe(self) -> tuple[Piece, ...]:
         return self.pieces
@@ -136,46 +138,49 @@ class Lda(Extractor):
             notes.append(f"Topics were learnt from {self.sample:,} of {len(inputs):,} posts.")
             rows = np.random.default_rng(seed).choice(len(inputs), self.sample, replace=False)
             inputs = inputs.take(np.sort(rows))
-        written = self.vocabulary(inputs[TOKENS])
-        if not written:
+        words, forms = self.vocabulary(inputs[TOKENS])
+        if not words:
             note = Note("No topics were found: the posts hold only stop words, numbers and signs.")
             return TopicModel({}, np.zeros((0, 0), np.float32), [], [], (note,))
-        words = {word: number for number, word in enumerate(written)}
-        kept = ([word for word in post if word in words] for post in inputs[TOKENS].words)
-        posts = [post for post in kept if post]
+        counts = count_words(inputs[TOKENS].words, words)
+        counts = counts[np.diff(counts.indptr) > 0]
         wanted = (self.topics,) if self.topics else self.candidates
-        most = max(1, min(len(posts) // POSTS_PER_TOPIC, len(words) // 2))
+        most = max(1, min(counts.shape[0] // POSTS_PER_TOPIC, len(forms) // 2))
         if min(wanted) > most:
             notes.append(
                 f"There are too few posts or words for {min(wanted)} topics; lda used {most}."
             )
         sizes = sorted({min(size, most) for size in wanted})
         with progress("lda", self.iterations * len(sizes)) as advance:
-            tried = [self._sample(posts, words, size, seed, advance) for size in sizes]
-        counts = _count_words(posts, words)
+            tried = [self._sample(counts, size, seed, advance) for size in sizes]
         presence = counts.sign().tocsc()
         scores = [float(coherence(_tops(found), presence).mean()) for found in tried]
         pieces: list[Piece] = [*map(Note, notes)]
         if len(sizes) > 1:
             pieces.append(_coherence_curve(sizes, scores))
-        return self._model(tried[int(np.argmax(scores))], written, counts, pieces)
+        return self._model(tried[int(np.argmax(scores))], words, forms, counts, pieces)
 
-    def vocabulary(self, tokens: Tokens) -> dict[str, str]:
-        """The words that topics are made of, each with its commonest written form."""
-        pairs = zip(chain(*tokens.words), chain(*tokens.written), strict=True)
+    def vocabulary(self, tokens: Tokens) -> tuple[dict[str, int], list[str]]:
+        """The number of each token that topics are made of, and each number's written form."""
+        pairs = Counter(zip(chain(*tokens.words), chain(*tokens.written), strict=True))
+        usable = [pair for pair, _ in pairs.most_common() if is_topic_word(pair[1])]
+        roots = singulars({word for word, _ in usable})
         written: dict[str, str] = {}
-        for (word, form), _ in Counter(pairs).most_common():
-            written.setdefault(word, form)
-        posts = Counter(chain.from_iterable(map(set, tokens.words)))
-        words = sorted(word for word, form in written.items() if is_topic_word(form))
+        for word, form in usable:
+            written.setdefault(roots[word], form)
+        posts = Counter(chain.from_iterable(set(map(roots.get, post)) for post in tokens.words))
+        kept = sorted(written)
         if len(tokens.words) >= FEW_POSTS:
             most = self.max_share * len(tokens.words)
-            words = [word for word in words if posts[word] <= most] or words
-        common = [word for word in words if posts[word] >= self.min_posts]
-        return {word: written[word] for word in (common if len(common) >= TOP_WORDS else words)}
+            kept = [root for root in kept if posts[root] <= most] or kept
+        if len(common := [root for root in kept if posts[root] >= self.min_posts]) >= TOP_WORDS:
+            kept = common
+        numbers = {root: number for number, root in enumerate(kept)}
+        words = {word: numbers[root] for word, root in sorted(roots.items()) if root in numbers}
+        return words, [written[root] for root in kept]
 
     def _sample(
-        self, posts: list[list[str]], words: dict[str, int], size: int, seed: int, advance: Any
+        self, counts: Any, size: int, seed: int, advance: Callable[[int], None]
     ) -> NDArray[np.float64]:
         """How often each word was drawn from each topic, as topics by words."""
         with warnings.catch_warnings():
@@ -185,25 +190,32 @@ class Lda(Extractor):
 
         model = tomotopy.LDAModel(k=size, alpha=ALPHA, eta=ETA, seed=seed % 2**31)
         model.optim_interval = 0
-        for post in posts:
-            model.add_doc(post)
+        tokens = np.repeat(counts.indices, counts.data.astype(int)).astype(str).tolist()
+        ends = np.cumsum(counts.sum(1).A1).astype(int).tolist()
+        for start, end in pairwise([0, *ends]):
+            model.add_doc(tokens[start:end])
         for done in range(0, self.iterations, 20):
             sweeps = min(20, self.iterations - done)
             # With more workers the result would depend on the machine.
             model.train(sweeps, workers=1)
             advance(sweeps)
-        counts = np.zeros((size, len(words)))
+        drawn = np.zeros((size, counts.shape[1]))
         smoothed = [model.get_topic_word_dist(topic, normalize=False) for topic in range(size)]
-        counts[:, [words[word] for word in model.used_vocabs]] = np.round(np.array(smoothed) - ETA)
-        return counts[counts.any(1)]
+        drawn[:, list(map(int, model.used_vocabs))] = np.round(np.array(smoothed) - ETA)
+        return drawn[drawn.any(1)]
 
     def _model(
-        self, drawn: NDArray[np.float64], written: dict[str, str], counts: Any, pieces: list[Piece]
+        self,
+        drawn: NDArray[np.float64],
+        words: dict[str, int],
+        forms: list[str],
+        counts: Any,
+        pieces: list[Piece],
     ) -> TopicModel:
         drawn = drawn[np.argsort(-drawn.sum(1), kind="stable")]
         chance = (drawn + ETA) / (drawn + ETA).sum(1, keepdims=True)
         probabilities = chance.T.astype(np.float32, order="C")
-        presence, forms = counts.sign().tocsc(), list(written.values())
+        presence = counts.sign().tocsc()
         columns = {form: column for column, form in enumerate(forms)}
         ranked = leading_words(drawn, np.diff(presence.indptr) / presence.shape[0])
         leading = [distinct_forms([forms[word] for word in top]) for top in ranked]
@@ -226,16 +238,14 @@ class Lda(Extractor):
         }
         caption = "Coherence (NPMI) is above 0 where a topic's words tend to share posts."
         table = Exhibit("topics", "Topics", rows, caption=caption)
-        words = {word: number for number, word in enumerate(written)}
         return TopicModel(
             words, probabilities, names, neighbours, (topic_graph(edges), table, *pieces)
         )
 
     def load(self, folder: Path) -> TopicModel:
         state = load_state(folder)
-        words = {word: number for number, word in enumerate(state["words"])}
         neighbours = [tuple(near) for near in state["neighbours"]]
-        return TopicModel(words, state["probabilities"], state["names"], neighbours)
+        return TopicModel(state["words"], state["probabilities"], state["names"], neighbours)
 
 
 def _tops(drawn: NDArray[np.float64]) -> NDArray[np.int64]:

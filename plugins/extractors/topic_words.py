@@ -1,7 +1,6 @@
 """Judging and naming topics by their words."""
 
-from collections.abc import Sequence
-from os.path import commonprefix
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,17 @@ from numpy.typing import NDArray
 
 RELEVANCE = 0.6
 """The weight of a word's probability against its lift, as Sievert and Shirley (2014) advise."""
+_NOT_PLURALS = {"aids", "arms", "customs", "goods", "mars", "means", "news", "windows"}
 NAME_WORDS = 3
 NAME_SHARE = 0.2
 """A word that is in a larger part of all posts names a topic only if most of its uses are there."""
+
+
+def singulars(words: Set[str]) -> dict[str, str]:
+    """Each word as it is, or without its final `s` if that leaves another of the words."""
+    plurals = {word for word in words if len(word) > 3 and word[-1] == "s" and word[-2] != "s"}
+    plurals -= _NOT_PLURALS
+    return {word: word[:-1] if word in plurals and word[:-1] in words else word for word in words}
 
 
 def coherence(tops: NDArray[np.int64], presence: Any) -> NDArray[np.float64]:
@@ -54,10 +61,10 @@ def distinct_forms(words: Sequence[str]) -> list[str]:
 
 
 def _alike(first: str, second: str) -> bool:
-    shared = len(commonprefix([first, second]))
     shorter, longer = sorted((len(first), len(second)))
     if shorter < 4:
         return first == second or first + "s" == second or second + "s" == first
+    shared = next((at for at in range(shorter) if first[at] != second[at]), shorter)
     return shared >= max(4, shorter - 1) and longer - shared <= 4
 
 

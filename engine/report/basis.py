@@ -1,0 +1,72 @@
+"""Whose labels the shares count, and whether a gold sample corrects them."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from ..answers import SENTIMENTS
+from ..facts import RunFacts, SourceFacts, StepFacts
+from ..measures.correction import ENOUGH
+
+
+@frozen
+class Basis:
+    step: StepFacts | None
+    """The step whose labels are counted; none for gold, or where there are no labels at all."""
+    classes: tuple[str, ...]
+    multi: bool
+    source: str
+    """Where the labels come from, in words."""
+    sample: int = 0
+    """How many randomly drawn gold labels correct the shares."""
+
+    @property
+    def column(self) -> str:
+        return f"{self.step.name}.label" if self.step else "gold"
+
+
+def choose_basis(facts: RunFacts, readable: int, labelled: int, distinct_labelled: int) -> Basis:
+    """From the numbers of posts that could be read, of those with gold, and of their texts."""
+    steps = {step.name: step for step in facts.steps if step.classes}
+    complete = 0 < labelled == readable
+    name = facts.report.labels or ("gold" if complete else facts.answer)
+    if name not in steps:
+        classes = in_order(facts.data.classes) if labelled else ()
+        return Basis(None, classes, facts.data.multi, gold_source(facts.data))
+    step = steps[name]
+    source = f"the {step.kind} “{step.name}”"
+    drawn = facts.data.random_gold and not complete and distinct_labelled >= ENOUGH
+    if drawn and comparable(step, facts.data):
+        classes = in_order(step.classes + facts.data.classes)
+        return Basis(step, classes, step.multi, source, labelled)
+    return Basis(step, in_order(step.classes), step.multi, source)
+
+
+def comparable(first: StepFacts | SourceFacts, second: StepFacts | SourceFacts) -> bool:
+    """Whether two sets of labels answer one question: a shared `neutral` alone does not say so."""
+    shared = set(first.classes) & set(second.classes)
+    fewest = min(len(first.classes), len(second.classes), 2)
+    return first.multi == second.multi and len(shared) >= max(fewest, 1)
+
+
+def in_order(classes: Sequence[str]) -> tuple[str, ...]:
+    """Each class once, with sentiments first and from negative to positive."""
+    return tuple(dict.fromkeys([*(name for name in SENTIMENTS if name in classes), *classes]))
+
+
+def gold_origin(source: SourceFacts) -> tuple[str, str]:
+    """The file and the column that hold the gold labels."""
+    if getattr(source, "gold_file", None):
+        return source.gold_file, "label"
+    column = source.columns.get("label", "label")
+    return file_names(source), column if isinstance(column, str) else ", ".join(column)
+
+
+def gold_source(source: SourceFacts) -> str:
+    file, column = gold_origin(source)
+    return f"the {'columns' if source.multi else 'column'} “{column}” of {file}"
+
+
+def file_names(source: SourceFacts) -> str:
+    more = f" and {len(source.files) - 3} more" if len(source.files) > 3 else ""
+    return ", ".join(source.files[:3]) + more or "the data"

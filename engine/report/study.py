@@ -1,0 +1,179 @@
+"""The posts that the report counts, as two narrow tables that every section queries.
+
+`posts` has a row for each post with a counted label (each readable post, if there are no labels):
+`row`, `copies` (its group), `author` (a hash), `label`, `gold`, `day`, and the keys that a share can
+be broken down by: `time`, `period`, `region`, and `by0`, `by1`, ... for `report.by`. `aspects` has
+the same for each post and `aspect`. Where shares are corrected, `f0`, `f1`, ... predict each class.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from ..facts import RunFacts
+from .basis import choose_basis
+from .database import Parquet, has_label, literal
+from .privacy import names_people, scrub
+from .wording import shortened
+
+READABLE = "('ok', 'no-answer', 'not-english')"
+MOST_ASPECTS = 500
+MOST_GROUPS = 50
+OTHERS = "(all others)"
+
+
+class Study:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, facts: RunFacts):
+        self.connection, self.facts = connection, facts
+        self.posts = posts = Parquet.open(folder / "posts.parquet", "p")
+        self.aspects = Parquet.open(folder / "aspects.parquet", "a")
+        self.held_out = Parquet.open(folder / "held-out.parquet", "h") if facts.train else None
+        self.memo: dict[Any, Any] = {}
+        """Results that more than one section needs."""
+
+        self.readable, labelled, distinct = self.one(f"""
+            select count(*), count({posts["gold"]}),
+                count(distinct {posts["group"]}) filter ({posts["gold"]} is not null)
+            from {posts.sql} where {posts["status"]} in {READABLE}""")
+        self.basis = choose_basis(facts, self.readable, labelled, distinct)
+        self.classes = self.basis.classes
+        author = facts.data.columns.get("author")
+        self._author = self._column(author) if isinstance(author, str) else None
+        authors = facts.report.count == "authors"
+        self.count = "posts" if authors and not self.has_authors else facts.report.count
+        self.by = {
+            f"by{number}": column
+            for number, column in enumerate(dict.fromkeys(facts.report.by))
+            if self._column(column)
+        }
+        """The keys of the user's breakdowns, and their columns."""
+        self._create_posts()
+        self._create_aspects()
+
+    @property
+    def has_authors(self) -> bool:
+        return self._author is not None
+
+    def query(self, sql: str) -> pl.DataFrame:
+        return self.connection.sql(sql).pl()
+
+    def one(self, sql: str) -> tuple[Any, ...]:
+        return self.connection.execute(sql).fetchall()[0]
+
+    def _column(self, name: str) -> str | None:
+        """The name in `posts.parquet` of one of the user's columns."""
+        name = self.facts.data.renamed.get(name, name)
+        return name if name in self.posts else None
+
+    def _create_posts(self) -> None:
+        posts, report = self.posts, self.facts.report
+        label = posts[self.basis.column] if self.classes else "null"
+        counted = f"{label} is not null" if self.classes else "true"
+        source = f"{posts.sql} where {posts['status']} in {READABLE} and {counted}"
+        day = f"timezone({literal(report.timezone)}, {posts['date']}::timestamptz)::date"
+        days, span = self.one(
+            f"select count(*), max(day) - min(day) from (select distinct {day} as day"
+            f" from {source} and {posts['date']} is not null)"
+        )
+        self.dated = days > 0
+        self.every = report.every or _unit(days, span or 0)
+
+        keys = ["null::varchar as period"]
+        if report.periods:
+            # Of periods that overlap, the later one takes the days that they share.
+            periods = sorted(report.periods, key=lambda period: period.start)
+            self._enum("period", [period.name for period in periods])
+            cases = " ".join(
+                f"when day between '{period.start}' and '{period.end}' then {literal(period.name)}"
+                for period in reversed(periods)
+            )
+            keys = [f"(case {cases} end)::period as period"]
+        for key, name in self.by.items():
+            column = self._column(name) or name
+            people = column == self._author or names_people(name)
+            value = f"nullif(trim({posts[column]}::varchar), '')"
+            named = self._named(key, value, source, MOST_GROUPS, "author" if people else None)
+            keys.append(f"{named} as {key}")
+        author = f"nullif({posts[self._author or '']}::varchar, '')" if self._author else "null"
+        self.connection.execute(f"""
+            create temp table posts as select
+                {posts["row"]} as row, {posts["group"]} as copies,
+                if({author} is null, hash({posts["row"]}), hash({author})) as author,
+                {day} as day, date_trunc('{self.every}', day)::date as time,
+                {posts["region"]}::varchar as region, {", ".join(keys)},
+                {self._answers(posts, label, posts["gold"], self.basis.step is not None)}
+            from {source}""")
+
+    def _create_aspects(self) -> None:
+        aspects, step = self.aspects, self.basis.step
+        answer = next((each for each in self.facts.steps if each.name == self.facts.answer), None)
+        (own_gold,) = self.one(f"select count({aspects['gold']}) > 0 from {aspects.sql}")
+        # A post's gold label says nothing of its aspects one by one, which a step may.
+        if (
+            step is None
+            and not (own_gold or self.facts.report.labels)
+            and answer
+            and answer.towards_aspects
+            and answer.multi == self.basis.multi
+            and set(answer.classes) <= set(self.classes)
+        ):
+            step = answer
+        self.aspect_step = step
+        """The step whose labels are counted for aspects, or none for gold."""
+        inherited = "null" if step and step.towards_aspects else "posts.gold"
+        gold = aspects["gold"] if own_gold else inherited
+        label = aspects[f"{step.name}.label"] if step else "posts.label"
+        if own_gold and not step:
+            label = gold
+        source = f"{aspects.sql} where {aspects['aspect']} is not null"
+        aspect = self._named("aspect", f"{aspects['aspect']}::varchar", source, MOST_ASPECTS)
+        keys = ", ".join(["row", "copies", "author", "day", "time", "region", "period", *self.by])
+        self.connection.execute(f"""
+            create temp table aspects as select {aspect} as aspect, {keys},
+                {self._answers(aspects, label, gold, step is not None)}
+            from {aspects.sql} join posts on posts.row = {aspects["row"]}
+            where {aspects["aspect"]} is not null
+                and {f"{label} is not null" if self.classes else "true"}""")
+
+    def _answers(self, file: Parquet, label: str, gold: str, from_step: bool) -> str:
+        """The columns `label` and `gold`, and the predictions that a correction leans on."""
+        kind = "varchar[]" if self.basis.multi else "varchar"
+        columns = [f"{label}::{kind} as label"]
+        if not (self.basis.sample and self.basis.step and from_step):
+            return f"{columns[0]}, null::{kind} as gold"
+        for number, name in enumerate(self.classes):
+            given = f"{has_label(label, name, self.basis.multi)}::int"
+            chance = f"coalesce({file[f'{self.basis.step.name}.p.{name}']}::float, {given})"
+            # Whole percents sum exactly and fall into few patterns.
+            columns.append(f"round(100 * {chance})::utinyint as f{number}")
+        return ", ".join([*columns, f"{gold}::{kind} as gold"])
+
+    def _named(self, key: str, value: str, source: str, most: int, alias: str | None = None) -> str:
+        """SQL for a key that keeps the commonest values apart, in order, under publishable names."""
+        found = self.query(f"""
+            select {value} as value from {source} and {value} is not null
+            group by 1 order by count(*) desc, 1 limit {most}""")["value"].to_list()
+        names = dict.fromkeys([OTHERS], "")
+        for rank, text in enumerate(found, 1):
+            name = f"{alias} {rank}" if alias else shortened(scrub(text), 60)
+            names[f"{name} ({rank})" if name in names else name] = text
+        ordered = [*list(names)[1:], OTHERS]
+        self._enum(key, ordered)
+        self._enum(f"{key}_values", found or [OTHERS])
+        code = f"coalesce(enum_code(try_cast({value} as {key}_values)), {len(found)})"
+        return f"if({value} is null, null, enum_range(null::{key})[{code}::int + 1])::{key}"
+
+    def _enum(self, name: str, values: list[str]) -> None:
+        listed = ", ".join(f"({number}, {literal(value)})" for number, value in enumerate(values))
+        self.connection.execute(
+            f"create type {name} as enum (select v from (values {listed}) t(n, v) order by n)"
+        )
+
+
+def _unit(days: int, span: int) -> str:
+    """The finest unit that leaves a readable number of points, whatever the gaps."""
+    if days <= 62 and span <= 190:
+        return "day"
+    return "week" if span <= 730 else "month"

@@ -74,6 +74,13 @@ def names_text(names: Iterable[str], text: str | None) -> bool:
     return any(len(name) < 200 and _key(name) in wanted for name in names)
 
 
+def usual_names(names: Iterable[str], text: str | None) -> int:
+    """How many roles these names could fill."""
+    keys = {_key(name) for name in names if len(name) < 200}
+    usual = sum(not keys.isdisjoint(_RANKS[role]) for role in ROLES if role != "text" or not text)
+    return usual + bool(text and _key(text) in keys)
+
+
 def is_annotation(name: str) -> bool:
     """Whether a field is of those that people add to an export."""
     roles = ("label", "aspect", "split", "start", "end")

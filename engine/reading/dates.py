@@ -19,6 +19,7 @@ _HOURS_AHEAD = {
 }  # fmt: skip
 _DAY_MONTH = r"(^|\s)(\d{1,2})(?:[-/]|\. ?)(\d{1,2})(?:[-/]|\. ?)(\d{4}|\d\d)\b"
 _TWITTER = r"^[A-Z]{3} ([A-Z]{3}) +(\d+) ([\d:]+) (\S+) (\d{4})$"
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)(Z?)$"
 _YEAR_FIRST = (
     r"^(?<year>\d{4})[-/.](?<month>\d\d?|[A-Z]{3})[-/.](?<day>\d\d?)"
     r"(?:[T ,]+(?<hour>\d\d?)[:.](?<minute>\d\d)(?:[:.](?<second>\d\d(?:[.,]\d+)?))?"
@@ -53,9 +54,7 @@ def parse_dates(cells: pl.Series, timezone: str, day_first: bool) -> pl.Series:
         .str.replace("<", "", literal=True)
         .str.replace(_TWITTER, "${5}-${1}-${2} ${3} ${4}")
         .str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "${1}-${2}-${3}")
-        .str.replace(
-            r"^((?:19|20)\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)(Z?)$", "$1-$2-$3 $4:$5:$6$7"
-        )
+        .str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}${7}")
     )
     zones = _zones(timezone)
     dates = _year_first(spelt, timezone, zones)
@@ -73,9 +72,8 @@ def _zones(timezone: str) -> dict[str, int]:
     zones = {name: int(hours * 60) for name, hours in _HOURS_AHEAD.items()}
     for month in (1, 7):
         moment = datetime.datetime(2024, month, 1, tzinfo=ZoneInfo(timezone))
-        zones[str(moment.tzname())] = int(
-            (moment.utcoffset() or datetime.timedelta()).total_seconds() // 60
-        )
+        ahead = moment.utcoffset() or datetime.timedelta()
+        zones[str(moment.tzname())] = ahead // datetime.timedelta(minutes=1)
     return zones
 
 

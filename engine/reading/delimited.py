@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from ..errors import EngineError
-from .columns import names_text
+from .columns import names_text, usual_names
 from .files import File
 from .tables import Broken, Row, Table, text_table
 
@@ -30,33 +30,24 @@ def delimited_table(file: File, text: str | None) -> Table:
         raise EngineError(f"{file.name} is not text; save it as UTF-8 CSV, xlsx, Parquet or JSON")
 
     declared = re.fullmatch(r'"?sep=(.)"?[,;\r\n]*', first, re.IGNORECASE)
-    lines = head[:_TITLE_ROWS]
-    layouts = []
-    for separator in declared[1] if declared else ",\t;|":
-        rows = [next(csv.reader([line], delimiter=separator), []) for line in lines]
-        at = find_header(rows, text)
-        named = names_text(rows[at], text)
-        layouts.append(((named, len(rows[at]) > 1, -at * named, len(rows[at])), at, separator))
-    (named, *_), at, separator = max(layouts, key=lambda layout: layout[0])
-
-    dialect: dict[str, Any] = {
-        "delimiter": separator,
-        "skipinitialspace": f"{separator} " in head[at] and separator != "\t",
-    }
+    layouts = [_layout(head, each, text) for each in (declared[1] if declared else ",\t;|")]
+    _, at, dialect = max(layouts, key=lambda layout: layout[0])
     reader = csv.reader(head[at:], **dialect)
     header = next(reader)
     top = at + reader.line_num
+    named = names_text(header, text)
     if is_numbered(text) and not named:
-        header, top = [""] * len(header), at
-        header = [f"column_{number}" for number in range(1, len(header) + 1)]
+        header, top = [f"column_{number + 1}" for number in range(len(header))], 0
+        at = 0
 
     def faults(dialect: dict[str, Any]) -> int:
         return sum(isinstance(row, Broken) for row in _rows(head[top:], header, dialect, 0, False))
 
-    if file.ending == ".txt" and not (
-        text or (named and _is_table(head, at, header, faults(dialect)))
-    ):
-        return text_table(file.name, ["text"], lambda: _lines(file))
+    if file.ending == ".txt" and not text:
+        # A post may well say `tweet` between commas, but the lines after it will not line up.
+        lined_up = faults(dialect) < len(head[top:]) / 4
+        if not (named and lined_up and (at == 0 or usual_names(header, text) > 1)):
+            return text_table(file.name, ["text"], lambda: _lines(file))
     if faults(dialect | _BACKSLASHED) < faults(dialect) and '\\"' in "".join(head):
         dialect |= _BACKSLASHED
 
@@ -64,12 +55,25 @@ def delimited_table(file: File, text: str | None) -> Table:
         with file.text() as stream:
             yield from _rows(islice(stream, top, None), header, dialect, top, True)
 
-    return text_table(file.name, header, read)
+    table = text_table(file.name, header, read)
+    if "".join(head[bool(declared) : at]).strip():
+        table.notes["title"] = (
+            f"{file.name}: line {at + 1} is the header; those above are left out."
+        )
+    return table
 
 
-def _is_table(head: list[str], at: int, header: list[str], faults: int) -> bool:
-    """Whether a `.txt` file has a header, rather than a post that says `tweet` between commas."""
-    return faults < len(head[at:]) / 4 and (at == 0 or len(header) > 1 < len(head[at + 1 :]))
+def _layout(
+    head: list[str], separator: str, text: str | None
+) -> tuple[tuple[int, ...], int, dict[str, Any]]:
+    """How well a separator fits, the header's line under it, and the options of `csv.reader`."""
+    rows = [next(csv.reader([line], delimiter=separator), []) for line in head[:_TITLE_ROWS]]
+    at = find_header(rows, text)
+    width = len(rows[at])
+    alike = sum(len(row) == width for row in rows) if width > 1 else 0
+    spaced = separator != "\t" and f"{separator} " in head[at] and not is_numbered(text)
+    fit = (names_text(rows[at], text), usual_names(rows[at], text), alike, width)
+    return fit, at, {"delimiter": separator, "skipinitialspace": spaced}
 
 
 def is_numbered(text: str | None) -> bool:
@@ -78,23 +82,19 @@ def is_numbered(text: str | None) -> bool:
 
 
 def find_header(rows: Sequence[Sequence[str]], text: str | None) -> int:
-    """Which row is the header: titles above it have fewer cells, or name no text column."""
+    """Which row is the header, below any titles: the one with most of the usual column names."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:_TITLE_ROWS]]
+    usual = max(filter(None, filled), key=filled.count, default=0)
+    ranks = {}
+    above = 0
     for at, count in enumerate(filled):
-        # Below a full row, a cell that says `text` is somebody's data.
-        above = max(filled[:at], default=0)
-        is_title = (
-            count == 1
-            and any(
-                n > 1 and names_text(row, text)
-                for n, row in zip(filled[at:], rows[at:], strict=False)
-            )
-            and len(set(filled[at + 1 :]) - {0, 1}) == 1
-            and filled[-1] > 1
-        )
-        if names_text(rows[at], text) and (count > above or above <= 2) and not is_title:
-            return at
-    usual = max(set(filled) - {0}, key=filled.count, default=0)
+        known = usual_names(rows[at], text)
+        # Right below a row as full as its own, a lone `text` or `post` is somebody's data.
+        if names_text(rows[at], text) and (count > above or above == 1 or known > 1):
+            ranks[at] = (known, count >= usual)
+        above = count and max(above, count)
+    if ranks:
+        return max(ranks, key=ranks.__getitem__)
     return next(at for at, count in enumerate(filled) if count >= min(usual, 2))
 
 

@@ -6,9 +6,10 @@ import io
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
@@ -81,7 +82,9 @@ class Text:
             self._stream.read(1 if self._wide else 3)
 
     def __iter__(self) -> Iterator[str]:
-        return (line if line.isascii() else self._decode(line) for line in self._stream)
+        return chain.from_iterable(
+            map(self._lines, iter(lambda: self._stream.readlines(32_000), []))
+        )
 
     def read(self, size: int) -> str:
         piece = [self._stream.read(size)]
@@ -89,11 +92,20 @@ class Text:
             piece.append(self._stream.read(1))
         return self._decode("".join(piece))
 
+    def _lines(self, lines: list[str]) -> Iterable[str]:
+        if self._wide:
+            return lines
+        block = _decoded("".join(lines))
+        if block.original_encoding == "utf-8":
+            return io.StringIO(block.unicode_markup, newline="")
+        return map(self._decode, lines)  # Or one stray byte would garble its neighbours.
+
     def _decode(self, piece: str) -> str:
-        if self._wide or piece.isascii():
-            return piece
-        encodings = ["utf-8", "windows-1252", "latin-1"]
-        return UnicodeDammit(piece.encode("latin-1"), encodings).unicode_markup or ""
+        return piece if self._wide or piece.isascii() else _decoded(piece).unicode_markup or ""
+
+
+def _decoded(piece: str) -> UnicodeDammit:
+    return UnicodeDammit(piece.encode("latin-1"), ["utf-8", "windows-1252", "latin-1"])
 
 
 def find_files(paths: Sequence[Path]) -> list[File]:

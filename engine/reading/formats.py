@@ -1,7 +1,8 @@
-"""Opens a file as a table, by its content: spreadsheets, Parquet and frames here, text elsewhere."""
+"""Opens a file as a table by its content. Spreadsheets, Parquet and frames are read here."""
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -68,20 +69,25 @@ def _flatten(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _parquet(file: File) -> Table:
-    def read(offset: int, size: int) -> pl.DataFrame:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    @contextmanager
+    def opened() -> Iterator[Any]:
         with file.open() as stream:
             try:
-                return _flatten(pl.scan_parquet(stream).slice(offset, size).collect())
-            except pl.exceptions.PolarsError as error:
+                yield ParquetFile(stream, pre_buffer=False)
+            except pyarrow.ArrowException as error:
                 raise EngineError(f"{file.name} is a damaged Parquet file: {error}") from None
 
     def chunks(size: int) -> Iterator[Chunk]:
-        offset = 0
-        while len(frame := read(offset, size)):
-            yield Chunk(frame)
-            offset += size
+        with opened() as parquet:
+            for batch in parquet.iter_batches(size, use_threads=False):
+                yield Chunk(_flatten(pl.DataFrame(batch)))
 
-    return Table(file.name, dict(read(0, 0).schema), chunks)
+    with opened() as parquet:
+        empty = _flatten(pl.DataFrame(parquet.schema_arrow.empty_table()))
+    return Table(file.name, dict(empty.schema), chunks)
 
 
 def _spreadsheet(file: File, text: str | None) -> Table:

@@ -49,10 +49,9 @@ def _items(stream: Text) -> Iterator[Any]:
             except (ValueError, RecursionError) as error:
                 if at < len(held) and (ended or not _is_cut(error, len(held))):
                     line, counted = line + held.count("\n", counted, at), at
-                    yield Broken(line, "not whole JSON")
                     indent = held[held.rfind("\n", 0, at) + 1 : at]
-                    if indent.strip(" \t[,"):
-                        yield Broken(line, "nothing after the fault on this line can be read")
+                    shared = bool(indent.strip(" \t[,"))
+                    yield Broken(line, "not whole JSON" + ", nor the rest of the line" * shared)
                     indent = indent if indent.isspace() else ""
                     continue
             else:

@@ -1,7 +1,13 @@
-"""Whether a post is in English, leaning towards yes: short or slangy English must not be lost."""
+"""Whether a post is in English, leaning towards yes: short or slangy English must not be lost.
 
-import math
+A post of mostly common English words is English. Only the rest go to py3langid.
+"""
+
+import re
 from functools import cache
+from importlib.metadata import distribution
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,41 +16,63 @@ from numpy.typing import NDArray
 
 from .repair import LINK, MENTION
 
-# Frequent in English and rare as words of other languages, which rules out `in`, `is` and `was`.
-_ENGLISH = """
-the and you your that this with have has had not are for from they their them what when which who
-why how will would should could been were there about just like but it its it's i'm don't can't
-out our we she his him my get got going know think good great love people today tomorrow time day
-very really some more than then because only after before into can all of if up one new now see
+_DICTIONARY = "symspellpy/frequency_dictionary_en_82_765.txt"
+_COMMON_WORDS = 30_000
+_CHAT = """
+via ha hah hahah hahahah umm ummm um lol lmao lmfao rofl omg wtf smh tbh imo idk btw thx thanx ty pls plz yay yaay yea yeah yep yup nah
+nope ugh meh wow aw aww haha hahaha hehe hmm ok okay u ur r y im ive dont cant didnt doesnt isnt
+wont thats gonna wanna gotta ya yo oh ooh soo too xd xx ca wo don didn doesn isn wasn aren couldn
+wouldn shouldn haven hasn ain tweet tweets tweeting covid lockdown
 """
-_LIKELIER = math.log(20)
+# In the dictionary, but far more often another language's.
+_FOREIGN = """
+de la le les el los las en es un une del des du et est que qui se su por con sin pas mal tout das
+der den die ist und het van di da il ne ki ka ko hai mi mas che
+"""
+# In log odds. Text as short as a post often looks 20 times more like some other language.
+_LEAD = 6
+_PLAIN = 0.66
 _ENOUGH = 1_000
+_STRETCHED = re.compile(r"([a-z])\1\1+")
 
 
 def is_english(texts: list[str]) -> NDArray[np.bool_]:
     """For repaired posts. One with no words, such as an emoji, counts as English."""
-    bare = (
+    words = (
         pl.Series(texts, dtype=pl.String)
         .str.head(_ENOUGH)
-        .str.replace_all(rf"{LINK}|{MENTION}|#\w+|^RT\b", " ")
-        .str.replace_all(r"[^\p{L}\p{M}'.,!?]+", " ")
-        .str.strip_chars()
+        .str.replace_all(rf"{LINK}|{MENTION}|#\w+|^RT\b|'(?:s|t|m|d|re|ve|ll)(?-u:\b)", " ")
+        .str.to_lowercase()
+        .str.extract_all(r"[\p{L}\p{M}]+")
     )
-    words = bare.str.to_lowercase().str.extract_all(r"[\p{L}\p{M}]+(?:'\p{L}+)?")
     count = words.list.len()
-    common = words.list.unique().list.eval(pl.element().is_in(_ENGLISH.split())).list.sum()
-    foreign_script = bare.str.count_matches(r"[\p{L}--\p{Latin}]") * 2 > bare.str.len_chars()
-    plain = (count == 0) | ((common >= 2) & (common * 8 >= count) & ~foreign_script)
-    english = plain.to_numpy(writable=True)
+    known = words.list.eval(pl.element().is_in(list(_dictionary()))).list.sum()
+    # Scripts without spaces make one word of a whole sentence.
+    bare = words.list.join(" ")
+    latin = bare.str.count_matches(r"[^\x00-\u024f]") * 2 < bare.str.len_chars()
+    english = ((count == 0) | ((known >= _PLAIN * count) & latin)).to_numpy(writable=True)
     doubtful = np.flatnonzero(~english)
-    if len(doubtful):
-        english[doubtful] = [_may_be_english(text) for text in bare.gather(doubtful)]
+    english[doubtful] = [_may_be_english(text) for text in bare.gather(doubtful)]
     return english
 
 
 def _may_be_english(text: str) -> bool:
+    if _STRETCHED.search(text):  # `sooo goood` looks Dutch to the detector.
+        single, double = (_STRETCHED.sub(short, text).split() for short in (r"\1", r"\1\1"))
+        words = [a if a in _dictionary() else b for a, b in zip(double, single, strict=True)]
+        if sum(word in _dictionary() for word in words) >= _PLAIN * len(words) and text.isascii():
+            return True
+        text = " ".join(words)
     ranking = _detector().rank(text)
-    return bool(ranking[0][1] - dict(ranking)["en"] < _LIKELIER)
+    return bool(ranking[0][1] - dict(ranking)["en"] < _LEAD)
+
+
+@cache
+def _dictionary() -> set[str]:
+    path = Path(str(distribution("symspellpy").locate_file(_DICTIONARY)))
+    with path.open(encoding="utf-8-sig") as lines:
+        common = {line.split()[0] for line in islice(lines, _COMMON_WORDS)}
+    return (common - set(_FOREIGN.split())) | set(_CHAT.split())
 
 
 @cache

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import polars as pl
 from attrs import field, frozen
 
 BATCH_ROWS = 50_000
-BATCH_CHARACTERS = 32_000_000
+BATCH_BYTES = 32_000_000
 
 Row = Sequence[str | None]
 
@@ -45,26 +46,24 @@ def text_table(
     schema: dict[str, pl.DataType] = dict.fromkeys(distinct_names(header), pl.String())
     blank = [None] * len(schema)
 
-    def chunk(held: list[Row], broken: dict[int, Broken]) -> Chunk:
+    def piece(held: list[Row]) -> pl.DataFrame:
         columns = zip(schema, zip(*held, strict=True), strict=True)
-        return Chunk(pl.DataFrame({n: strings(cells) for n, cells in columns}), broken)
+        return pl.DataFrame({name: strings(cells) for name, cells in columns})
 
     def chunks(size: int) -> Iterator[Chunk]:
-        held: list[Row] = []
-        broken: dict[int, Broken] = {}
-        characters = 0
-        for row in rows():
-            if isinstance(row, Broken):
-                broken[len(held)] = row
-                held.append(blank)
-            else:
-                held.append(row)
-                characters += sum(map(len, filter(None, row)))
-            if len(held) == size or characters > BATCH_CHARACTERS:
-                yield chunk(held, broken)
-                held, broken, characters = [], {}, 0
-        if held:
-            yield chunk(held, broken)
+        source = iter(rows())
+        while True:
+            pieces: list[pl.DataFrame] = []
+            broken: dict[int, Broken] = {}
+            count, weight = 0, 0.0
+            # Few rows at a time stay in the processor's cache while they are turned into columns.
+            while weight < BATCH_BYTES and (held := list(islice(source, min(1000, size - count)))):
+                broken |= {at: row for at, row in enumerate(held, count) if isinstance(row, Broken)}
+                pieces.append(piece([blank if isinstance(row, Broken) else row for row in held]))
+                count, weight = count + len(held), weight + pieces[-1].estimated_size()
+            if not pieces:
+                return
+            yield Chunk(pl.concat(pieces, rechunk=True), broken)
 
     return Table(name, schema, chunks)
 

@@ -30,7 +30,7 @@ class Encoded:
     """Of the first column's sequences. They may be 0."""
 
     def arrays(self, rows: Rows) -> dict[str, NDArray[Any]]:
-        """The columns and `lengths` of some rows. Sequences end in zeros, and are at least 1 wide."""
+        """The columns and `lengths` of some rows. Sequences are zero-padded, at least 1 wide."""
         picked = {
             name: _pad([column[row] for row in rows]) if isinstance(column, list) else column[rows]
             for name, column in self.columns.items()

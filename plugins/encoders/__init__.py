@@ -1,0 +1,1 @@
+"""Hugging Face encoders: loading, fine-tuning and fast scoring. Only `options` is free of torch."""

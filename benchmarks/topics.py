@@ -19,7 +19,7 @@ from gensim.models import CoherenceModel, LdaModel
 from engine import TEXT, TOKENS, Inputs
 from engine.blocks import Data
 from engine.reading import open_posts
-from engine_plugins.extractors.lda import Lda
+from engine_plugins.extractors.lda import Lda, count_words
 from engine_plugins.extractors.tokens import Tokenize
 
 FILES = ("covid-vaccine", "demonetization")
@@ -55,8 +55,9 @@ def compare(name: str, inputs: Inputs) -> str:
     ours = time.perf_counter() - start
 
     numbers, forms = stage.vocabulary(inputs[TOKENS])
-    kept = ([forms[numbers[w]] for w in post if w in numbers] for post in inputs[TOKENS].words)
-    posts = [post for post in kept if post]
+    counts = count_words(inputs[TOKENS], numbers)
+    kept = (np.repeat(post.indices, post.data.astype(int)) for post in counts)
+    posts = [[forms[word] for word in post] for post in kept if len(post)]
     start = time.perf_counter()
     dictionary = Dictionary(posts)
     corpus = [dictionary.doc2bow(post) for post in posts]

@@ -5,12 +5,16 @@ from functools import lru_cache
 from itertools import groupby
 
 _ENDING = "(?:com|org|net|gov|edu|info|news|social|app|io|co|ly|be|me|tv|gl|in|uk|de)"
-# Look-behinds and bounded repeats keep these linear on a long unbroken string.
+# Look-behinds and bounded repeats keep these linear on a long unbroken string. The common forms
+# have patterns of their own, since one that starts with a literal is searched many times faster.
+_ADDRESS = re.compile(r"https?://\S*")
 LINK = re.compile(
-    r"https?://\S*|\bwww\.\S+|\bh(?:t|tt|ttps?:?/?)?(?:…|\.\.\.)$"
+    rf"{_ADDRESS.pattern}|\bwww\.\S+|\bh(?:t|tt|ttps?:?/?)?(?:…|\.\.\.)$"
     rf"|(?<![\w.@-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}{_ENDING}/\S*",
     re.IGNORECASE,
 )
+_HANDLE = re.compile(r"@\w+")
+_LONGER_HANDLE = re.compile(r"@[\w-]+[.@]\w")
 MENTION = re.compile(
     rf"(?<![\w.+@-])[\w.+-]{{1,64}}@(?:[\w-]{{1,63}}\.){{1,4}}{_ENDING}\b"
     rf"|[@＠]\w+(?:(?:[.-][a-z0-9]{{1,63}}){{0,6}}\.{_ENDING}\b)?(?:@[\w-]+(?:\.[\w-]+)+)?"
@@ -28,6 +32,7 @@ _VARIANTS = dict.fromkeys([0xFE0F, 0x20E3, *range(0x1F3FB, 0x1F400)])
 
 
 def without_links(text: str) -> str:
+    text = _ADDRESS.sub(" ", text)
     if "/" in text or "www." in text or text.endswith(("…", "...")):
         return LINK.sub(" ", text)
     return text
@@ -35,9 +40,10 @@ def without_links(text: str) -> str:
 
 def replace_mentions(text: str, replacement: str = " ") -> str:
     """Text without its retweet marker, and with `replacement` for each handle."""
-    if "@" in text or "u/" in text or "＠" in text:
-        return MENTION.sub(replacement, RETWEET.sub("", text))
-    return text
+    if marker := RETWEET.match(text):
+        text = text[marker.end() :]
+    unusual = "u/" in text or "＠" in text or _LONGER_HANDLE.search(text)
+    return (MENTION if unusual else _HANDLE).sub(replacement, text)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -47,7 +47,7 @@ TOPIC_STOP_WORDS = (
     whatever whether why within yes yesterday yet
     day days week weeks month months year years hour hours first half second
     u ur r n pls plz ppl lol lmao omg oh ok okay hey hi yeah dear sir ji shri mr mrs ms dm cc vs
-    http https www com html url user
+    http https www com html url user ed ing
     aap ab aur bhi hai hain hi ho hum jo ka kar ke ki ko kya liye mein na nahi ne par pe se sab
     toh ye yeh
     है हैं के का की को में से और पर ने भी ही तो यह ये था थी थे हो कि लिए नहीं एक इस कर रहे रहा रही

@@ -9,6 +9,7 @@ chosen by NPMI, and words that are in most posts, such as the search term, are l
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -50,13 +51,15 @@ FEW_POSTS = 50
 POSTS_PER_TOPIC = 5
 
 
-def count_words(posts: list[list[str]], words: dict[str, int]) -> Any:
+def count_words(tokens: Tokens, words: dict[str, int]) -> Any:
+    """Posts by words. The written form decides what counts: `face` does, but not from an emoji."""
     from scipy import sparse
 
-    rows, found = number_words(posts, words)
-    known = found >= 0
+    rows, found = number_words(tokens.words, words)
+    written = map(cache(is_topic_word), chain.from_iterable(tokens.written))
+    known = (found >= 0) & np.fromiter(written, bool, len(found))
     entries = np.ones(known.sum()), (rows[known], found[known])
-    return sparse.csr_matrix(entries, shape=(len(posts), max(words.values()) + 1))
+    return sparse.csr_matrix(entries, shape=(len(tokens.words), max(words.values()) + 1))
 
 
 def assign(counts: Any, probabilities: NDArray[np.float32]) -> NDArray[np.int64]:
@@ -89,7 +92,7 @@ class TopicModel(Fitted):
     def apply(self, inputs: Inputs) -> tuple[Topics, list[list[Target]]]:
         found = [-1] * len(inputs)
         if self.names:
-            counts = count_words(inputs[TOKENS].words, self.words)
+            counts = count_words(inputs[TOKENS], self.words)
             found = assign(counts, self.probabilities).tolist()
         names, neighbours = [*self.names, None], [*self.neighbours, ()]
         topics = Topics([names[topic] for topic in found], [neighbours[topic] for topic in found])
@@ -142,7 +145,7 @@ class Lda(Extractor):
         if not words:
             note = Note("No topics were found: the posts hold only stop words, numbers and signs.")
             return TopicModel({}, np.zeros((0, 0), np.float32), [], [], (note,))
-        counts = count_words(inputs[TOKENS].words, words)
+        counts = count_words(inputs[TOKENS], words)
         counts = counts[np.diff(counts.indptr) > 0]
         wanted = (self.topics,) if self.topics else self.candidates
         most = max(1, min(counts.shape[0] // POSTS_PER_TOPIC, len(forms) // 2))
@@ -168,8 +171,12 @@ class Lda(Extractor):
         written: dict[str, str] = {}
         for word, form in usable:
             written.setdefault(roots[word], form)
-        posts = Counter(chain.from_iterable(set(map(roots.get, post)) for post in tokens.words))
+        if not written:
+            return {}, []
         kept = sorted(written)
+        numbers = {root: number for number, root in enumerate(kept)}
+        counts = count_words(tokens, {word: numbers[root] for word, root in roots.items()})
+        posts = dict(zip(kept, counts.getnnz(0).tolist(), strict=True))
         if len(tokens.words) >= FEW_POSTS:
             most = self.max_share * len(tokens.words)
             kept = [root for root in kept if posts[root] <= most] or kept

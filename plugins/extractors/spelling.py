@@ -4,7 +4,7 @@ import math
 import re
 from functools import cache
 from importlib.resources import files
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 _PAIRS = """
@@ -104,6 +104,24 @@ def segment(letters: str) -> list[str]:
             best[end] = min(ways)
     words = best.get(len(lower), (0.0, [letters]))[1]
     return words if len(lower) >= 3 * len(words) else [letters]
+
+
+def hashtag_words(parts: list[str]) -> list[str]:
+    """The words of a hashtag, from the parts that its capitals and digits mark off.
+
+    Capitals mislead in `#YouTube` and `#COVIDvaccine`, so the dictionary has the last word.
+    """
+    words: list[str] = []
+    for digits, run in groupby(parts, str.isdigit):
+        marked = list(run)
+        whole = "".join(marked)
+        found = [word for part in marked for word in segment(part)]
+        if digits or whole.lower() in _counts():
+            found = [whole]
+        elif any(word.lower() not in _counts() for word in found):
+            found = again if len(again := segment(whole)) > 1 else found
+        words += found
+    return words
 
 
 @cache

@@ -163,8 +163,8 @@ class Tokenizer:
         if self._options.hashtags == "whole":
             yield from self._reduce(tag)
         elif self._options.hashtags == "split":
-            parts = self._hashtag_part.findall(tag)
-            words = " ".join(chain.from_iterable(map(spelling.segment, parts)))
+            pieces = map(self._hashtag_part.findall, tag.split("_"))
+            words = " ".join(chain.from_iterable(map(spelling.hashtag_words, pieces)))
             if self._own and words != tag:
                 words = self._own.replace(words)
             for word in words.split():

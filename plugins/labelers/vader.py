@@ -33,12 +33,13 @@ class VaderScorer(Scorer):
         self._rated = self._analyzer.lexicon.keys() - library.BOOSTER_DICT.keys()
         phrases = (*library.SPECIAL_CASES, *library.BOOSTER_DICT, *library.NEGATE, *_RULE_WORDS)
         self._known = self._rated | {word for phrase in phrases for word in phrase.split()}
+        self._looks_ahead = {"no", "kind", *(idiom.split()[0] for idiom in library.SPECIAL_CASES)}
         self._word = lru_cache(MEMORY)(self._read_word)
         self._valence = lru_cache(MEMORY)(self._rate)
 
     def _read_word(self, chunk: str) -> str:
         """The word as the rules see it. Those that no rule knows are blank, so windows recur."""
-        word = self._library.SentiText(chunk).words_and_emoticons[0]
+        word = self._library.SentiText._strip_punc_if_word(chunk)
         lower = word.lower()
         if lower in self._known or "n't" in lower:
             return str(word if word.isupper() else lower)
@@ -62,7 +63,8 @@ class VaderScorer(Scorer):
         but = lower.index("but") if "but" in lower else None
         for at in [at for at, word in enumerate(lower) if word in rated]:
             first = at - 3 if at > 3 else 0
-            valence = self._valence(words[first : at + 3], at - first, some_capitals)
+            last = at + 2 if lower[at] in self._looks_ahead else at
+            valence = self._valence(words[first : last + 1], at - first, some_capitals)
             valences.append(valence if but is None else valence * (0.5 if at < but else 1.5))
         return (self._analyzer.score_valence(valences, text)["compound"] if valences else 0.0,)
 

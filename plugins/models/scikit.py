@@ -77,10 +77,10 @@ class ScikitClassifier(VectorClassifier):
 
     def learn(self, train: Examples, thresholds: Any, seed: int) -> ScikitModel:
         vectors, chosen = train.inputs[VECTORS], train.labels.chosen
-        columns = self._telling_columns(vectors, chosen)
-        vectors = _select(vectors, columns, self.dense)
         constant = chosen.all(0).astype(np.float32)
         varied = np.flatnonzero(chosen.any(0) & ~chosen.all(0)).tolist()
+        columns = self._telling_columns(vectors, chosen[:, varied])
+        vectors = _select(vectors, columns, self.dense)
         if not train.labels.multi:
             tasks = [(varied, train.labels.index)]
         elif self.joint and len(varied) > 1:
@@ -102,7 +102,7 @@ class ScikitClassifier(VectorClassifier):
 
     def _telling_columns(self, vectors: Any, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
         most = self.most_features()
-        if most is None or most >= vectors.shape[1] or not _is_sparse(vectors):
+        if most is None or most >= vectors.shape[1] or not _is_sparse(vectors) or not chosen.size:
             return np.arange(vectors.shape[1])
         from sklearn.feature_selection import chi2
 

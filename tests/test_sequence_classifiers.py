@@ -15,6 +15,7 @@ from engine import (
     Target,
     Tokens,
 )
+from engine.training.network import Network
 from engine_plugins.models.bigru import BiGru
 from engine_plugins.models.bilstm import BiLstm
 from engine_plugins.models.bilstm_cnn import BiLstmCnn
@@ -24,6 +25,7 @@ from engine_plugins.models.gru import Gru
 from engine_plugins.models.layers import CELLS, Convolutions, Recurrent
 from engine_plugins.models.lstm import Lstm
 from engine_plugins.models.rnn import Rnn
+from engine_plugins.models.sequence_network import pool
 from engine_plugins.word_vectors import WordTable, padded
 
 WORDS = ["", "good", "bad", "not", "tram", "bus", "the", "was", "today", "but", "spare"]
@@ -169,3 +171,33 @@ def test_the_aspects_tokens_are_marked_and_survive_the_cut(text, target, words, 
     columns = stage.network(2, blueprint).encode(inputs).columns
     assert [WORDS[row] for row in columns["ids"][0]] == words.split()
     assert columns["marks"][0][:, 0].tolist() == inside
+
+
+def test_a_network_that_learnt_whole_posts_reads_an_aspects_clause():
+    texts = [
+        f"the {thing} was {word}" for thing in ("bus", "tram") for word in ("bad", "good")
+    ] * 16
+    fitted = BiGru(hidden=8, **QUICK).fit(lesson(posts(texts), ["negative", "positive"] * 32), 0)
+    texts, targets, labels = contrasts(10, 1, spans=True)
+    assert fitted.apply(posts(texts, targets)).labels == labels
+    listed = posts(["bus, tram was good"] * 2, [Target("bus", 0, 3), None])
+    np.testing.assert_allclose(*fitted.apply(listed).probabilities, atol=1e-6)
+
+
+def test_pooling_has_the_value_and_gradient_of_a_plain_maximum():
+    torch.manual_seed(0)
+    states, lengths = torch.randn(3, 6, 40).round().requires_grad_(), torch.tensor([4, 0, 6])
+    plain = torch.stack([states[0, :4].amax(0), torch.zeros(40), states[2].amax(0)])
+    pooled, outer = pool(states, lengths), torch.randn(3, 40)
+    torch.testing.assert_close(pooled, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(y, states, outer) for y in (pooled, plain)))
+
+
+@pytest.mark.parametrize("plugin", [Gru, BiGru])
+@pytest.mark.parametrize("vectors", [True, False])
+def test_scoring_by_projected_words_equals_torchs_gru(plugin, vectors):
+    texts, labels = negations(600, 0)
+    stage = plugin(hidden=7, epochs=1, tune_vectors=True)
+    network = stage.fit(lesson(posts(texts[:64], None, vectors), labels[:64]), 0).network
+    encoded = network.encode(posts(["", "spare", *texts, "unheard", ""], None, vectors))
+    torch.testing.assert_close(network.logits(encoded, 2), Network.logits(network, encoded, 2))

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from engine import Target
 
+from ..clauses import clause
 from ..word_vectors import Ids
+
+Encode = Callable[[Sequence[str]], list[Ids]]
 
 MARKS = 2
 """Columns for each token: whether it is part of the aspect, and how near to the aspect it is."""
@@ -30,10 +33,7 @@ def _locate(post: Ids, aspect: Ids, before: int) -> tuple[int, int]:
 
 
 def mark_aspects(
-    posts: list[Ids],
-    texts: list[str],
-    targets: list[Target | None],
-    encode: Callable[[Sequence[str]], list[Ids]],
+    posts: list[Ids], texts: list[str], targets: list[Target | None], encode: Encode
 ) -> tuple[list[Ids], list[NDArray[np.float32]]]:
     """The posts and their marks. An aspect that is not in the text is put before it.
 
@@ -62,3 +62,20 @@ def window(marks: NDArray[np.float32], length: int) -> slice:
         return slice(None)
     start = min(max(int(marks[:, 1].argmax()) - length // 2, 0), len(marks) - length)
     return slice(start, start + length)
+
+
+def clauses(
+    posts: list[Ids], texts: list[str], targets: list[Target | None], encode: Encode
+) -> list[Ids]:
+    """What a network that learnt only whole posts reads for an aspect: the aspect's clause.
+
+    It reads the whole post where the clause holds nothing but the aspect, as in a list.
+    """
+    posts = list(posts)
+    asked = [(row, t) for row, t in enumerate(targets) if t and t.start is not None]
+    names = encode([texts[row][target.start : target.end] for row, target in asked])
+    parts = encode([clause(texts[row], target) for row, target in asked])
+    for (row, _), name, part in zip(asked, names, parts, strict=True):
+        if len(part) > len(name):
+            posts[row] = part
+    return posts

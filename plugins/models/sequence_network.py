@@ -12,7 +12,7 @@ from engine import EMBEDDINGS, TARGET, TEXT, Inputs
 from engine.training.network import Encoded, Network
 
 from ..word_vectors import Ids
-from .aspect_marks import MARKS, mark_aspects, window
+from .aspect_marks import MARKS, clauses, mark_aspects, window
 from .sequences import SequenceClassifier, own_words
 
 UNKNOWN = 1
@@ -29,19 +29,42 @@ def survivors(noise: Tensor, dropout: float) -> Tensor:
     return (noise + (1 - dropout)).floor_().clamp_(max=1).div_(1 - dropout)
 
 
-def pool(states: Tensor, lengths: Tensor, marks: Tensor | None = None) -> Tensor:
-    """Each feature's maximum over a post, which is 0 if it has no tokens.
+class _Maximum(torch.autograd.Function):
+    """`amax`, whose own backward pass is slowed by going through booleans and integers."""
 
-    `states` ends in posts, steps, features. With an aspect's marks there are twice the features:
-    their maximum when weighted by nearness, and their mean over the aspect.
+    @staticmethod
+    def forward(context: Any, values: Tensor, axis: int) -> Tensor:
+        maximum = values.amax(axis, keepdim=True)
+        context.save_for_backward(values, maximum)
+        context.axis = axis
+        return maximum.squeeze(axis)
+
+    @staticmethod
+    def backward(context: Any, *outer: Tensor) -> tuple[Tensor, None]:
+        values, maximum = context.saved_tensors
+        ties = torch.eq(values, maximum, out=torch.empty_like(values))
+        share = outer[0].unsqueeze(context.axis) / ties.sum(context.axis, keepdim=True)
+        return ties.mul_(share), None
+
+
+def summaries(states: Tensor, real: Tensor, marks: Sequence[Tensor], axis: int) -> list[Tensor]:
+    """Each feature's maximum over the real tokens along an axis, or 0 where there are none.
+
+    Given an aspect's marks, it is the maximum when weighted by nearness, and then comes the mean
+    over the aspect. `real` and each of `marks` must broadcast to `states`.
     """
-    padding = torch.where(real_tokens(lengths, states.shape[-2]), 0, -1e30)
-    any_tokens = (lengths > 0)[:, None]
-    if marks is None:
-        return (states + padding).amax(-2) * any_tokens
-    inside, nearness = marks.split(1, -1)
-    mean = (states * inside).sum(-2) / inside.sum(-2).clamp(min=1)
-    return torch.cat([(states * nearness + padding).amax(-2) * any_tokens, mean], -1)
+    padding, any_tokens = torch.where(real, 0, -1e30), real.any(axis).to(states.dtype)
+    if not marks:
+        return [_Maximum.apply(states + padding, axis) * any_tokens]
+    inside, nearness = marks
+    mean = (states * inside).sum(axis) / inside.sum(axis).clamp(min=1)
+    return [_Maximum.apply(torch.addcmul(padding, states, nearness), axis) * any_tokens, mean]
+
+
+def pool(states: Tensor, lengths: Tensor, marks: Tensor | None = None) -> Tensor:
+    """From posts by steps by features to a row of `summaries` for each post."""
+    columns = () if marks is None else marks.split(1, -1)
+    return torch.cat(summaries(states, real_tokens(lengths, states.shape[1]), columns, 1), -1)
 
 
 class SequenceNetwork(Network):
@@ -82,17 +105,16 @@ class SequenceNetwork(Network):
         return [np.array([find(w, UNKNOWN) for w in own_words(text)], np.int32) for text in texts]
 
     def encode(self, inputs: Inputs) -> Encoded:
-        given = inputs.get(EMBEDDINGS)
-        posts = self.own_ids(inputs[TEXT]) if given is None else given.ids
-        if given is None:
-            unknown = [(post == UNKNOWN).all() for post in posts]
-        else:
-            unknown = [not len(post) for post in posts]
+        given, texts = inputs.get(EMBEDDINGS), inputs[TEXT]
+        targets = inputs.get(TARGET) or [None] * len(inputs)
+        split = self.own_ids if given is None else given.table.encode
+        posts = split(texts) if given is None else given.ids
+        if not self.aspects:
+            posts = clauses(posts, texts, targets, split)
+        unknown = [(post == UNKNOWN).all() if given is None else not len(post) for post in posts]
         columns: dict[str, Any]
         if self.aspects:
-            targets = inputs.get(TARGET) or [None] * len(inputs)
-            encode = self.own_ids if given is None else given.table.encode
-            posts, marks = mark_aspects(posts, inputs[TEXT], targets, encode)
+            posts, marks = mark_aspects(posts, texts, targets, split)
             windows = [window(mark, self.max_length) for mark in marks]
             columns = {
                 name: [row[part] for row, part in zip(column, windows, strict=True)]

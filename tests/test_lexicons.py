@@ -47,10 +47,10 @@ def test_textblob_equals_its_library_on_prose():
 
 @both
 def test_typography_changes_nothing(lexicon):
-    fancy = answer(lexicon(), "I don’t like it", "“great”", "terrible…", "bad—really")
-    plain = answer(lexicon(), "I don't like it", '"great"', "terrible...", "bad really")
+    fancy = answer(lexicon(), "I don’t like it", "“great”", "terrible…", "bad—it", "bad…it")
+    plain = answer(lexicon(), "I don't like it", '"great"', "terrible...", "bad it", "bad...it")
     assert fancy.score.tolist() == plain.score.tolist()
-    assert fancy.labels[1:] == ["positive", "negative", "negative"]
+    assert fancy.labels[1:] == ["positive", "negative", "negative", "negative"]
 
 
 @both

@@ -1,6 +1,7 @@
 """Scoring one text with a lexicon library, which was written for prose and not for posts."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
@@ -14,6 +15,8 @@ MEMORY = 1 << 17
 _REPEATS = 3
 """An emoji counts at most this often in a post."""
 _MUTED = "mutedphrase"
+_GLUED = re.compile(r"\.\.(?=[A-Za-z])")
+"""Both libraries take `awful...really` for one unknown word."""
 _TYPOGRAPHY = {"’": "'", "‘": "'", "“": '"', "”": '"', "…": " ", "—": " ", "–": " "}
 
 
@@ -52,7 +55,7 @@ class Scorer:
             if runs := PICTURES.findall(text):
                 text = PICTURES.sub(" ", text)
                 emoji = self._emoji_polarities(runs)
-        return self.score_prose(text, emoji)
+        return self.score_prose(_GLUED.sub(".. ", text), emoji)
 
     def _emoji_polarities(self, runs: list[str]) -> list[float]:
         polarities = []

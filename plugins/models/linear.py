@@ -22,7 +22,7 @@ class LinearModel(VectorModel):
     def probabilities(self, vectors: Any) -> NDArray[np.floating[Any]]:
         margins: NDArray[np.float32] = vectors @ self.weights + self.bias
         if self.thresholds is not None:
-            return (1 + np.tanh(margins / 2)) / 2
+            return np.asarray((1 + np.tanh(margins / 2)) / 2)
         odds: NDArray[np.float32] = np.exp(margins - margins.max(1, keepdims=True))
         odds /= odds.sum(1, keepdims=True)
         return odds

@@ -77,7 +77,7 @@ class ScikitClassifier(VectorClassifier):
 
     def learn(self, train: Examples, thresholds: Any, seed: int) -> ScikitModel:
         vectors, chosen = train.inputs[VECTORS], train.labels.chosen
-        constant = chosen.all(0).astype(np.float32)
+        constant = np.asarray(chosen.all(0), np.float32)
         varied = np.flatnonzero(chosen.any(0) & ~chosen.all(0)).tolist()
         columns = self._telling_columns(vectors, chosen[:, varied])
         vectors = _select(vectors, columns, self.dense)

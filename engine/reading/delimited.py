@@ -2,9 +2,8 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from ..errors import EngineError
@@ -26,7 +25,7 @@ def delimited_table(file: File, text: str | None) -> Table:
     first = next((line for line in head if line.strip()), None)
     if first is None:
         return text_table(file.name, [text or "text"], list)
-    if first.count("\0") > len(first) / 50:
+    if "".join(head).count("\0") > max(2, sum(map(len, head)) / 1000):
         raise EngineError(f"{file.name} is not text; save it as UTF-8 CSV, xlsx, Parquet or JSON")
 
     declared = re.fullmatch(r'"?sep=(.)"?[,;\r\n]*', first, re.IGNORECASE)
@@ -108,14 +107,11 @@ def _rows(
 ) -> Iterator[Row | Broken]:
     """Strict parsing, so that a stray quote costs one line and never swallows those after it."""
     lines = iter(source)
-    again: deque[str] = deque()
+    again: list[str] = []
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
-        while again:
-            taken.append(again.popleft())
-            yield taken[-1]
-        for each in lines:
+        for each in chain(again, lines):
             taken.append(each)
             yield each
 
@@ -137,7 +133,11 @@ def _rows(
             line += 1
             mended = _mend(taken[0], header, dialect) if mend else None
             yield mended or Broken(line, "a quote is left open")
-            again.extendleft(reversed(taken[1:]))
+            # The lines inside the stray quote stand alone; a new row may begin on the last.
+            for inside in taken[1:-1]:
+                yield from _rows([inside], header, dialect, line, mend)
+                line += 1
+            again = taken[1:][-1:]
             taken.clear()
 
 

@@ -26,7 +26,7 @@ def open_table(file: File, text: str | None, named: Sequence[str]) -> Table:
         return _spreadsheet(file, text)
     with file.text() as stream:
         start = stream.read(1000)
-    if file.ending in (".json", ".jsonl", ".ndjson") or _JSON.match(start):
+    if file.ending in (".json", ".jsonl", ".ndjson", ".js") or _JSON.match(start):
         return json_table(file, text, named)
     return delimited_table(file, text)
 

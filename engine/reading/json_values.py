@@ -11,14 +11,16 @@ from .tables import Broken
 _PIECE = 1 << 20
 # Numbers stay as they are spelt, so that an id keeps all its digits.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-_BETWEEN = re.compile(r"[\s,\[\]]*")
+# Comments, a pasted code fence, and the start of a Twitter archive's tweets.js.
+_ASIDE = r"(?:```|//|#).*|window\.[\w.]+ ="
+_BETWEEN = re.compile(rf"(?:[\s,\[\]]+|{_ASIDE})*")
 _OBJECT_LINE = re.compile(r'^\{.*\}\s*$|\A\s*\{.*\}[ \t\r]*$|\A\s*".*"[ \t\r]*$', re.MULTILINE)
 
 
 def json_values(file: File) -> Iterator[Any]:
     """Each line's value or array's item, or a `Broken` in its place."""
     with file.text() as stream:
-        start = stream.read(_PIECE).lstrip()
+        start = re.sub(rf"\A(?:\s+|{_ASIDE})*", "", stream.read(_PIECE))
     by_line = not start.startswith("[") and (
         bool(_OBJECT_LINE.search(start)) or not re.match(r"\{[^\r\n]*[\r\n]", start)
     )
@@ -32,7 +34,8 @@ def _lines(stream: Text) -> Iterator[Any]:
             try:
                 yield _DECODER.decode(line)
             except (ValueError, RecursionError):
-                yield Broken(number, "not whole JSON")
+                if not re.match(_ASIDE, line):
+                    yield Broken(number, "not whole JSON")
 
 
 def _items(stream: Text) -> Iterator[Any]:

@@ -34,7 +34,7 @@ _SPLITS = {
 
 def spelling(column: pl.Series) -> pl.Series:
     """Lower case, single spaces, and `4` for `4.0`."""
-    cells = present(column).str.to_lowercase().str.replace_all(r"\s+", " ")
+    cells = present(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     return cells.str.replace(r"^\+?(-?\d+)(?:[.,]0+)?$", "${1}")
 
 
@@ -60,7 +60,9 @@ def holds_labels(values: pl.Series) -> bool:
     return holds_lists(values) or names.n_unique() <= max(50, len(names) // 4)
 
 
-def gold_labels(columns: Sequence[pl.Series], multi: bool, codes: Mapping[str, str]) -> pl.Series:
+def gold_labels(
+    columns: Sequence[pl.Series], codes: Mapping[str, str], *, multi: bool, lists: bool = False
+) -> pl.Series:
     """One name a row, or a list of names from 0/1 columns or from a column of lists."""
     keys, values = (_united(pl.Series(list(x), dtype=pl.String)) for x in (codes, codes.values()))
     meanings = dict(zip(keys, values, strict=True))
@@ -70,11 +72,11 @@ def gold_labels(columns: Sequence[pl.Series], multi: bool, codes: Mapping[str, s
 
     if not multi:
         return names(columns[0])
-    if len(columns) == 1 and not holds_flags(columns[0]):
-        lists = present(columns[0]).str.extract_all(r"""[^\[\],'"\s][^\[\],'"]*""")
-        found = lists.explode().drop_nulls().unique()
+    if lists:
+        items = present(columns[0]).str.extract_all(r"""[^\[\],'"\s][^\[\],'"]*""")
+        found = items.explode().drop_nulls().unique()
         renaming = dict(zip(found, names(found), strict=True))
-        return lists.list.eval(pl.element().replace(renaming)).list.unique().list.sort()
+        return items.list.eval(pl.element().replace(renaming)).list.unique().list.sort()
     classes = names(pl.Series([column.name for column in columns]))
     flags = pl.DataFrame({str(at): _flags(column) for at, column in enumerate(columns)})
     chosen = [pl.when(str(at)).then(pl.lit(name)) for at, name in enumerate(classes)]
@@ -83,7 +85,7 @@ def gold_labels(columns: Sequence[pl.Series], multi: bool, codes: Mapping[str, s
 
 
 def _united(column: pl.Series) -> pl.Series:
-    return spelling(column).replace(_SHORT)
+    return spelling(column).str.strip_suffix(".").replace(_SHORT)
 
 
 def _flags(column: pl.Series) -> pl.Series:

@@ -19,7 +19,8 @@ from .repair import LINK, MENTION
 _DICTIONARY = "symspellpy/frequency_dictionary_en_82_765.txt"
 _COMMON_WORDS = 30_000
 _CHAT = """
-via ha hah hahah hahahah umm ummm um lol lmao lmfao rofl omg wtf smh tbh imo idk btw thx thanx ty pls plz yay yaay yea yeah yep yup nah
+via ha hah hahah hahahah umm ummm um yea yeah yep yup nah
+lol lmao lmfao rofl omg wtf smh tbh imo idk btw thx thanx ty pls plz yay yaay
 nope ugh meh wow aw aww haha hahaha hehe hmm ok okay u ur r y im ive dont cant didnt doesnt isnt
 wont thats gonna wanna gotta ya yo oh ooh soo too xd xx ca wo don didn doesn isn wasn aren couldn
 wouldn shouldn haven hasn ain tweet tweets tweeting covid lockdown

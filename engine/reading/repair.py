@@ -14,6 +14,9 @@ from .tables import whole_characters
 LINK = r"(?i:https?://|www\.|pic\.twitter\.com/)\S+"
 MENTION = r"\B@\w+(?:[.@-]\w+)*"
 
+_BREAKS = r"<br ?/?>|</?p>"
+# Only tags that sites leave in comments, since `<3` and `<sigh>` are text; and terminal colours.
+_MARKUP = r"</?(?:[abiu]|em|strong|span|div)>|<(?:a|span|div) [a-z-]+=[^<>]*>|\x1b\[[0-9;]*m"
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": " "}
 _MARKS = (
     dict.fromkeys("‘’‚‛ʼ", "'")
@@ -35,6 +38,7 @@ _PYTHON_BYTES = re.compile(r"""b(['"])((?:[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})
 
 
 def repair(texts: pl.Series) -> pl.Series:
+    texts = texts.str.replace_all(_BREAKS, "\n").str.replace_all(_MARKUP, "")
     texts = texts.str.replace_all("&(?:amp;)+", "&").str.replace_many(_ENTITIES)
     hard = texts.str.contains(f"{_ESCAPED}|{_GARBLED}|{_STYLED}").arg_true()
     if len(hard):
@@ -79,6 +83,6 @@ def _r_bytes(found: re.Match[str]) -> str:
     try:
         return raw.encode("latin-1").decode(errors="surrogatepass")
     except UnicodeDecodeError:
-        if len(raw) == 1 and found.string[: found.start()][-1:].isalpha():
+        if len(raw) == 1 and found.string[found.start() - 1 : found.start()].isalpha():
             return raw  # caf<e9>
         return raw.encode("latin-1").decode(errors="replace")

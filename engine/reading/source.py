@@ -4,23 +4,22 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
-from attrs import frozen
 
 from ..blocks import Data, Filter
 from ..errors import EngineError
 from ..facts import SourceFacts
 from . import dates, labels
-from .columns import ROLES, Roles, find_roles, match, named_columns, output_names, unknown_column
+from .columns import ROLES, Roles, match, named_columns, output_names, unknown_column
 from .files import find_files
 from .filters import meets
 from .formats import frame_table, open_table
+from .parts import DateOrder, Part
 from .repair import is_empty, repair
 from .spans import find_spans
-from .tables import BATCH_ROWS, Chunk, Table, as_text, numbers, present
+from .tables import BATCH_ROWS, Chunk, as_text, numbers
 from .tally import Tally
 
 LONGEST_POST = 100_000
-_HEAD_ROWS = 1_000
 
 
 def open_posts(data: Data, timezone: str = "UTC", frame: Any = None) -> "Source":
@@ -34,7 +33,7 @@ def open_posts(data: Data, timezone: str = "UTC", frame: Any = None) -> "Source"
         tables = [open_table(file, data.text, wanted) for file in find_files(data.path)]
     else:
         raise EngineError("there are no posts to read; set data.path or pass --data")
-    parts = [_Part.of(table, named) for table in tables]
+    parts = [Part.of(table, named) for table in tables]
     for role, names in named.items():
         if not any(role in part.roles for part in parts):
             columns = list(dict.fromkeys(name for table in tables for name in table.schema))
@@ -49,40 +48,10 @@ def _rules(data: Data) -> dict[str, Filter]:
     return {option: rule for option, rule in rules.items() if rule and rule != Filter()}
 
 
-@frozen
-class _Part:
-    """One file, and its columns' roles."""
-
-    table: Table
-    roles: Roles
-    lists: bool
-    """Whether its label column holds lists."""
-
-    @classmethod
-    def of(cls, table: Table, named: Roles) -> "_Part":
-        first = next(table.chunks(_HEAD_ROWS), None)
-        head = first.frame if first else pl.DataFrame(schema=table.schema)
-        roles = find_roles(head, named, table.name)
-        lists = any(labels.holds_lists(head.get_column(c)) for c in roles.get("label", ()))
-        return cls(table, roles, lists)
-
-    def cells(self, frame: pl.DataFrame, role: str) -> pl.Series:
-        if role in self.roles:
-            return present(frame.get_column(self.roles[role][0]))
-        return pl.repeat(None, len(frame), dtype=pl.String, eager=True)
-
-    def order_evidence(self) -> dict[bool | None, str]:
-        """Reads on until a date settles whether days or months come first."""
-        for chunk in self.table.chunks(BATCH_ROWS) if "date" in self.roles else ():
-            if (found := dates.order_evidence(self.cells(chunk.frame, "date"))).keys() - {None}:
-                return found
-        return {}
-
-
 class Source:
     """Posts that can be read any number of times."""
 
-    def __init__(self, data: Data, timezone: str, parts: list[_Part]) -> None:
+    def __init__(self, data: Data, timezone: str, parts: list[Part]) -> None:
         self._data, self._timezone, self._parts = data, timezone, parts
         self._roles: Roles = {}
         for part in parts:
@@ -99,7 +68,7 @@ class Source:
                 self._schema[kept] = kind
         self._renamed = output_names(list(self._schema))
         self._check_filters()
-        self._orders: dict[int, dict[bool | None, str]] = {}
+        self._order = DateOrder(parts)
         self._tally = Tally()
 
     @property
@@ -115,7 +84,7 @@ class Source:
         classes = set(self._tally.classes)
         if self._multi and not any(part.lists for part in self._parts):
             flags = [pl.Series(name, ["1"]) for name in self._roles["label"]]
-            classes |= set(labels.gold_labels(flags, True, self._data.label_names)[0])
+            classes |= set(labels.gold_labels(flags, self._data.label_names, multi=True)[0])
         notes = [note for part in self._parts for note in part.table.notes.values()]
         return SourceFacts(
             files=tuple(part.table.name for part in self._parts),
@@ -137,7 +106,7 @@ class Source:
                 self._parts[0], Chunk(pl.DataFrame(schema=self._parts[0].table.schema))
             )
 
-    def _kept(self, part: _Part) -> dict[str, str]:
+    def _kept(self, part: Part) -> dict[str, str]:
         """A file's own columns, where those with a role take the name it has in the first file."""
         kept = {name: name for name in part.table.schema if (name,) != part.roles["text"]}
         for role, (name, *others) in part.roles.items():
@@ -158,7 +127,7 @@ class Source:
             if not all(word.strip() for word in rule.words):
                 raise EngineError(f"data.{option}: one of its words is empty")
 
-    def _batch(self, part: _Part, chunk: Chunk) -> pl.DataFrame:
+    def _batch(self, part: Part, chunk: Chunk) -> pl.DataFrame:
         frame, count = chunk.frame, len(chunk.frame)
         given = {kept: frame.get_column(name) for name, kept in self._kept(part).items()}
         own = {
@@ -191,10 +160,7 @@ class Source:
         start, end = (offset.cast(pl.Int64, strict=False) for offset in (start, end))
         if "aspect" in part.roles:
             start, end = find_spans(text, repaired, aspect, start, end)
-        latitude, longitude = (numbers(part.cells(frame, r)) for r in ("latitude", "longitude"))
-        # (0, 0) is how many exporters write "nowhere".
-        on_earth = (latitude.abs() <= 90) & (longitude.abs() <= 180)
-        nowhere = ~(on_earth & ((latitude != 0) | (longitude != 0))).fill_null(False)
+        latitude, longitude = self._coordinates(part, frame)
         split = labels.split_names(part.cells(frame, "split"))
 
         batch = pl.DataFrame(
@@ -210,8 +176,8 @@ class Source:
                 "_start": start,
                 "_end": end,
                 "_place": repair(part.cells(frame, "place")),
-                "_latitude": latitude.set(nowhere, None),
-                "_longitude": longitude.set(nowhere, None),
+                "_latitude": latitude,
+                "_longitude": longitude,
                 "_split": split,
             }
         )
@@ -220,16 +186,28 @@ class Source:
         self._tally.add_lost("split", part.cells(frame, "split"), split)
         return batch
 
-    def _gold(self, part: _Part, frame: pl.DataFrame) -> pl.Series:
+    def _coordinates(self, part: Part, frame: pl.DataFrame) -> list[pl.Series]:
+        pair = []
+        for role, most in (("latitude", 90), ("longitude", 180)):
+            cells = part.cells(frame, role)
+            degrees = numbers(cells)
+            pair.append(degrees.set((degrees.abs() > most).fill_null(False), None))
+            self._tally.add_lost(role, cells, pair[-1])
+        # (0, 0) is how many exporters write "nowhere".
+        nowhere = (pair[0].abs() + pair[1].abs()).fill_null(0) == 0
+        return [degrees.set(nowhere, None) for degrees in pair]
+
+    def _gold(self, part: Part, frame: pl.DataFrame) -> pl.Series:
         kind = pl.List(pl.String) if self._multi else pl.String
         if "label" not in part.roles:
             return pl.repeat(None, len(frame), dtype=kind, eager=True)
         if len(part.roles["label"]) > 1 and not self._multi:
             raise EngineError(f"{part.table.name} has labels of another kind; set data.label")
         columns = [frame.get_column(name) for name in part.roles["label"]]
-        return labels.gold_labels(columns, self._multi, self._data.label_names).cast(kind)
+        codes = self._data.label_names
+        return labels.gold_labels(columns, codes, multi=self._multi, lists=part.lists).cast(kind)
 
-    def _dates(self, part: _Part, frame: pl.DataFrame) -> pl.Series:
+    def _dates(self, part: Part, frame: pl.DataFrame) -> pl.Series:
         if "date" not in part.roles:
             return pl.repeat(None, len(frame), dtype=dates.UTC, eager=True)
         cells = part.cells(frame, "date")
@@ -239,25 +217,5 @@ class Source:
             cells = (cells + " " + time).zip_with(apart.fill_null(False), cells)
         day_first = self._data.day_first
         if day_first is None:
-            day_first = self._day_first(part, cells)
+            day_first = self._order.day_first(part, cells)
         return dates.parse_dates(cells, self._timezone, day_first)
-
-    def _day_first(self, part: _Part, cells: pl.Series) -> bool:
-        """Decided once for each file: by its own dates, or else by those of the other files."""
-        found = dates.order_evidence(cells) | self._orders.get(id(part), {})
-        if found.keys() == {None}:
-            found |= part.order_evidence()
-        if found.keys() == {None}:
-            if 0 not in self._orders:
-                every = (other.order_evidence() for other in self._parts if other is not part)
-                self._orders[0] = {order: cell for each in every for order, cell in each.items()}
-            found = self._orders[0] | found
-        self._orders[id(part)] = found
-        if (True in found) != (False in found) or not found:
-            return True in found
-        doubt = (
-            f"{found[True][:40]!r} has the day first and {found[False][:40]!r} the month"
-            if True in found
-            else f"no date shows whether {found[None][:40]!r} has the day or the month first"
-        )
-        raise EngineError(f"{part.table.name}: {doubt}; set data.day_first to true or false")

@@ -116,6 +116,7 @@ def present(column: pl.Series) -> pl.Series:
 
 
 def numbers(column: pl.Series) -> pl.Series:
-    """Floats, with a decimal point or comma; null for anything else."""
-    cells = present(column).str.replace(",", ".", literal=True).str.replace("−", "-")
+    """Floats, with a decimal point or comma, or as `78.1° W`; null for anything else."""
+    cells = present(column).str.normalize("NFKC").str.replace_many({",": ".", "−": "-"})
+    cells = cells.str.replace(r"^([\d.]+)[° ]*[SW]$", "-${1}").str.strip_chars_end("° NE")
     return cells.cast(pl.Float64, strict=False).fill_nan(None)

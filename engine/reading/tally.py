@@ -12,6 +12,8 @@ from .tables import Broken
 _NAMED_LINES = 10
 _LOST = {
     "date": "Dates that could not be read, whose posts are undated",
+    "latitude": "Latitudes that could not be read",
+    "longitude": "Longitudes that could not be read",
     "split": "Split values that are not train, validation or test, taken as missing",
 }
 

@@ -72,8 +72,10 @@ def test_int8_is_chosen_by_a_check_and_kept_by_the_saved_run(judge, tmp_path):
 def test_int8_is_dropped_for_a_model_that_it_spoils(judge, tmp_path):
     model, tokenizer = load_pretrained(judge, head=True)
     first = layers.find_layers(model)[0]
-    # An outlier that the next layer ignores is harmless in float32, but takes all of int8's range.
-    first.widen.bias.data[0], first.narrow.weight.data[:, 0] = 1e5, 0
+    # Three huge units that cancel out are harmless in float32, but take all of int8's range.
+    first.widen.weight.data[:3], first.widen.bias.data[:3] = 0, 1e4
+    shares = torch.linspace(0, 1, 32)
+    first.narrow.weight.data[:, :3] = torch.stack([shares, 1 - shares, -torch.ones(32)], 1)
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     fitted = Pretrained(model=str(tmp_path), device="cpu").fit(posts(random_posts(600)), 0)

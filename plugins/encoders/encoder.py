@@ -54,9 +54,17 @@ class Encoder(Network):
 
     @cached_property
     def int8(self) -> "Int8Layers":
-        from .int8 import Int8Layers
+        from .int8 import CALIBRATION, Int8Layers, measure_peaks
 
-        return Int8Layers(self.layers, self.model.config.num_attention_heads)
+        def calibrate() -> None:
+            encoded = self.tokenize([Question(text) for text in CALIBRATION])
+            for rows in scoring_batches(encoded.lengths, 1):
+                post = encoded.batch(rows, self.device)
+                real = real_tokens(post["ids"], post["lengths"])
+                self.climb(embed(self.model, post["ids"], post["segments"]), real)
+
+        peaks = measure_peaks(self.layers, calibrate)
+        return Int8Layers(self.layers, self.model.config.num_attention_heads, peaks)
 
     def states(self, ids: Tensor, segments: Tensor, real: Tensor) -> Tensor:
         if not self.layers:

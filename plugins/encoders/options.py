@@ -46,7 +46,7 @@ class FineTuner(training.Classifier):
     frozen_layers: int = field(default=0, validator=validators.ge(0))
     """Lower layers that do not learn, so that their outputs are computed once for all epochs."""
     weak_rows: int | None = field(default=None, validator=validators.optional(validators.ge(2)))
-    """The most posts with another step's labels to learn from: by default 2,000, or all on a GPU."""
+    """The most posts to learn from by another step's labels: by default 2,000, all on a GPU."""
     precision: Precision = "auto"
     """For scoring. `auto` is int8 on a CPU and float16 on a GPU, if a check sample agrees."""
 

@@ -111,8 +111,8 @@ def _bounded(lesson: Lesson, most: int, seed: int) -> tuple[Lesson, list[Note]]:
         if len(rows) > most:
             notes.append(
                 Note(
-                    f"It learnt from a random {most:,} of the {len(rows):,} posts with weak labels, "
-                    "to save time; weak_rows raises that. Every post is still scored."
+                    f"It learnt from a random {most:,} of the {len(rows):,} posts with weak "
+                    "labels, to save time; weak_rows raises that. Every post is still scored."
                 )
             )
         return sample(rows, most)

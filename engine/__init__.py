@@ -1,5 +1,8 @@
 """Aspect sentiment for social-media posts. These are the public names, for users and plugins."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from .answers import SENTIMENTS, Answers
 from .batches import concatenate, take
 from .errors import EngineError, suggest
@@ -34,12 +37,70 @@ from .progress import progress
 from .stages import Classifier, Extractor, Fitted, Labeler, Optimizer, Range, Search
 from .state import load_state, save_state
 
+if TYPE_CHECKING:
+    from .runner import check, run
+    from .runs import Run, load
+
+_ON_DEMAND = {"check": "runner", "run": "runner", "Run": "runs", "load": "runs"}
+
+
+def __getattr__(name: str) -> Any:
+    # These need polars and more, which listing the plugins must not wait for.
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module 'engine' has no attribute {name!r}")
+    return getattr(import_module(f".{_ON_DEMAND[name]}", __name__), name)
+
+
 __all__ = [
-    "ASPECTS", "CLUSTERS", "EMBEDDINGS", "LOCATIONS", "PHRASES", "PHRASE_SCORES", "PLACES",
-    "SENTIMENT", "SENTIMENTS", "TARGET", "TEXT", "TOKENS", "TOPICS", "VECTORS",
-    "Answers", "Classifier", "Embedded", "EngineError", "Examples", "Exhibit", "Extractor",
-    "Fitted", "Inputs", "Kind", "Labeler", "Lesson", "Locations", "Need", "Note", "Optimizer",
-    "Outlines", "Phrase", "Piece", "Places", "Range", "Search", "Target", "Tokens", "Topics",
-    "WordVectors", "concatenate", "hookimpl", "load_state", "progress", "save_state", "suggest",
+    "ASPECTS",
+    "CLUSTERS",
+    "EMBEDDINGS",
+    "LOCATIONS",
+    "PHRASES",
+    "PHRASE_SCORES",
+    "PLACES",
+    "SENTIMENT",
+    "SENTIMENTS",
+    "TARGET",
+    "TEXT",
+    "TOKENS",
+    "TOPICS",
+    "VECTORS",
+    "Answers",
+    "Classifier",
+    "Embedded",
+    "EngineError",
+    "Examples",
+    "Exhibit",
+    "Extractor",
+    "Fitted",
+    "Inputs",
+    "Kind",
+    "Labeler",
+    "Lesson",
+    "Locations",
+    "Need",
+    "Note",
+    "Optimizer",
+    "Outlines",
+    "Phrase",
+    "Piece",
+    "Places",
+    "Range",
+    "Run",
+    "Search",
+    "Target",
+    "Tokens",
+    "Topics",
+    "WordVectors",
+    "check",
+    "concatenate",
+    "hookimpl",
+    "load",
+    "load_state",
+    "progress",
+    "run",
+    "save_state",
+    "suggest",
     "take",
 ]  # fmt: skip

@@ -44,7 +44,7 @@ class Answers:
 
     @classmethod
     def from_polarity(cls, score: ArrayLike, neutral: float = 0.0, **details: ArrayLike) -> Self:
-        """Sentiments by sign. Zero and scores nearer to it than `neutral` are neutral; NaN is none."""
+        """Sentiments by sign. Zero, and scores below `neutral` in size, are neutral; NaN is none."""
         polarity = np.asarray(score, dtype=np.float64)
         answered = ~np.isnan(polarity)
         sign = np.where(np.abs(polarity) >= neutral, np.sign(polarity), 0)

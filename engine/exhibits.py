@@ -1,9 +1,9 @@
 """What a fitted stage offers to the report. All of it must be plain JSON data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import asdict, frozen
 
 
 @frozen
@@ -33,3 +33,15 @@ class Outlines:
 
 
 Piece = Note | Exhibit | Outlines
+_PIECES: dict[str, Callable[..., Piece]] = {"Note": Note, "Exhibit": Exhibit, "Outlines": Outlines}
+
+
+def spell_pieces(pieces: Iterable[Piece]) -> list[dict[str, Any]]:
+    return [{"type": type(piece).__name__, **asdict(piece, recurse=False)} for piece in pieces]
+
+
+def read_pieces(spelled: Iterable[Mapping[str, Any]]) -> tuple[Piece, ...]:
+    return tuple(
+        _PIECES[piece["type"]](**{key: value for key, value in piece.items() if key != "type"})
+        for piece in spelled
+    )

@@ -1,7 +1,5 @@
 """What the report is told about a run, beyond the Parquet files in its folder."""
 
-from collections.abc import Mapping
-
 from attrs import frozen
 
 from .blocks import Report
@@ -14,14 +12,18 @@ class SourceFacts:
 
     files: tuple[str, ...]
     """File names, without folders."""
-    columns: Mapping[str, str | tuple[str, ...]]
+    columns: dict[str, str | tuple[str, ...]]
     """For each role that has one (`text`, `label`, `author`, ...), the user's column."""
-    renamed: Mapping[str, str]
+    renamed: dict[str, str]
     """The names in `posts.parquet` of the user's columns that clash with an output column."""
     classes: tuple[str, ...] = ()
     """The gold labels' names; none if the data has no labels."""
     multi: bool = False
     notes: tuple[str, ...] = ()
+    random_gold: bool = False
+    """Whether the gold labels are those of a random sample, so that they can correct shares."""
+    gold_file: str | None = None
+    """The file that the gold labels come from, if not from a column of the data."""
 
 
 @frozen

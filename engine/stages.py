@@ -31,7 +31,7 @@ class Fitted:
         """Write all that `Stage.load` needs into an empty folder, without pickle."""
 
     def describe(self) -> Iterable[Piece]:
-        """Notes, tables and charts for the report. Asked once, after fitting, never after loading."""
+        """Notes, tables and charts for the report. Asked after fitting, never after loading."""
         return ()
 
 
@@ -46,7 +46,7 @@ class Stage(Fitted):
     lexicon: ClassVar[str | None] = None
     """The lexicon that its output is made from, so that no classifier is shown its own labels."""
     english_only: ClassVar[bool] = False
-    """Its answers on other languages are dropped, as are those of classifiers that learn from it."""
+    """Its answers on other languages are dropped, as are those of classifiers that it teaches."""
     batch_rows: ClassVar[int] = 8192
     """The most rows in one call of `apply`; slow stages lower it to show progress."""
 
@@ -90,7 +90,7 @@ class Classifier(Stage):
     """Whether it learns from `Lesson.warm_up`."""
 
     labels: str | None = None
-    """What it learns from: `gold` or a step. By default gold if there is enough, else the nearest labeler."""
+    """`gold` or a step to learn from. By default gold if there is enough, else the last labeler."""
     warm_up: str | None = None
     """A step whose weak labels it learns first."""
 

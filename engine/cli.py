@@ -1,0 +1,166 @@
+"""The `engine` command."""
+
+import json
+import sys
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import engine
+
+from .progress import printable, say
+from .registry import discover
+
+app = typer.Typer(
+    help="What people talk about in a file of posts, how they feel, and how far to trust it.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+PipelineFile = Annotated[Path, typer.Argument(metavar="PIPELINE", help="A pipeline's YAML file.")]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A finished run's folder.")]
+DataFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--data", metavar="FILE", help="Posts to study; repeat it, or quote a glob."),
+]
+TrainFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--train", metavar="FILE", help="Other posts for the classifiers to learn from."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change an option, as in data.text=body."),
+]
+PluginFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="Load plugins from a Python file."),
+]
+
+
+def _show(text: str) -> None:
+    print(printable(text))
+
+
+def _conclude(run: "engine.Run") -> None:
+    _show(f"{run.summary.rstrip()}\n\nReport: {run.folder / 'report.html'}")
+
+
+@app.command()
+def run(
+    pipeline: PipelineFile,
+    data: DataFiles = None,
+    train: TrainFiles = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/NAME.")] = None,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+    cache: Annotated[bool, typer.Option(help="Reuse and keep the results of steps.")] = True,
+) -> None:
+    """Fit, score and report."""
+    _conclude(
+        engine.run(
+            pipeline, data, train, out, set=settings or (), plugins=plugins or (), cache=cache
+        )
+    )
+
+
+@app.command()
+def predict(
+    run_dir: RunFolder,
+    data: DataFiles,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A .parquet, .csv or .jsonl file of answers."),
+    ] = None,
+    aspects: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --out: the same for each aspect.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder for the full report.")
+    ] = None,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Apply a finished run to new posts."""
+    if not out and (aspects or not report):
+        raise engine.EngineError("say where the answers go: --out FILE, or --report DIR")
+    finished = engine.load(run_dir, plugins or ())
+    if out:
+        finished.predict_file(data, out, aspects=aspects, set=settings or ())
+        _show(f"Wrote {out}")
+    if report:
+        _conclude(finished.report(data, report, set=settings or ()))
+
+
+@app.command()
+def check(
+    pipeline: PipelineFile,
+    data: DataFiles = None,
+    train: TrainFiles = None,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Find a pipeline's mistakes without running it."""
+    engine.check(pipeline, data, train, set=settings or (), plugins=plugins or ())
+    _show(f"{pipeline} is ready to run.")
+
+
+@app.command("plugins")
+def list_plugins(
+    name: Annotated[str | None, typer.Argument(help="A plugin to describe.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    plugins: PluginFiles = None,
+) -> None:
+    """List the plugins, or one plugin's inputs and options."""
+    from .reference import details, in_order, listing
+
+    registry = discover(plugins or ())
+    if name is None:
+        for reason in registry.broken.values():
+            say(f"Warning: {reason}")
+        found = [listing(plugin) for plugin in in_order(registry)]
+        lines = ["{kind:<11}{name:<22}{package:<16}{summary}".format(**row) for row in found]
+        _show(json.dumps(found, indent=1) if as_json else "\n".join(lines))
+        return
+    plugin = details(registry.find(name))
+    lines = ["{kind}: {name} ({package})\n{summary}\n".format(**plugin)]
+    lines += [f"{key.title()}: {', '.join(plugin[key]) or 'nothing'}" for key in ("needs", "gives")]
+    for option in plugin["options"]:
+        lines.append("\n{name}: {default}  ({type})".format(**option))
+        lines += textwrap.wrap(option["help"], 96, initial_indent="    ", subsequent_indent="    ")
+    _show(json.dumps(plugin, indent=1) if as_json else "\n".join(lines))
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> None:
+    """Write the shipped pipelines, their sample and a JSON Schema into DIR/pipelines."""
+    from .starter import write_starter
+
+    for file in write_starter(folder / "pipelines", discover()):
+        say(f"Kept your {file}")
+    _show(f"Try: engine run {folder / 'pipelines' / 'quick.yaml'}")
+
+
+@app.command("cache")
+def show_cache(
+    clear: Annotated[bool, typer.Option("--clear", help="Delete every entry.")] = False,
+) -> None:
+    """Show or clear the results kept between runs."""
+    from .cache import Cache
+
+    cache = Cache.of_user()
+    if clear:
+        cache.clear()
+    sizes = cache.sizes()
+    _show(f"{cache.folder}: {len(sizes):,} entries, {sum(sizes.values()) / 1e6:,.1f} MB")
+
+
+def main() -> None:
+    try:
+        app()
+    except (engine.EngineError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(2)

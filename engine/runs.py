@@ -1,0 +1,181 @@
+"""A finished run: its tables, and its model applied to new posts."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from attrs import define, evolve
+
+from .blocks import Data
+from .checking import Posts, is_frame, open_source
+from .corpus import Corpus, describe_columns
+from .document import as_node
+from .errors import EngineError
+from .export import check_ending, export
+from .facts import RunFacts
+from .kinds import SENTIMENT
+from .manifest import LEARNT, Manifest, load_model, open_run
+from .options import build, spell
+from .overrides import Settings, assign, read_settings
+from .pipeline import GOLD
+from .progress import say
+from .publishing import step_facts, write_answers
+from .reading import Source
+from .registry import Registry, discover
+from .report import write_report
+from .scoring import Scorer
+from .store import new_run
+from .streaming import score_all
+from .workbench import Model, Workbench
+
+
+def load(folder: str | PathLike[str], plugins: Iterable[str | Path] = ()) -> "Run":
+    """Open a run's folder. `plugins` are the Python files that the run was given, if any."""
+    open_run(Path(folder))
+    return Run(Path(folder).absolute(), discover(plugins))
+
+
+@define(slots=False, repr=False)
+class Run:
+    folder: Path
+    _registry: Registry
+    summary: str = ""
+    """The findings in a few lines, if the run was made in this process."""
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return dict(json.loads((self.folder / "metrics.json").read_bytes()))
+
+    @property
+    def posts(self) -> pl.DataFrame:
+        return pl.read_parquet(self.folder / "posts.parquet", glob=False)
+
+    @property
+    def aspects(self) -> pl.DataFrame:
+        return pl.read_parquet(self.folder / "aspects.parquet", glob=False)
+
+    def predict(self, texts: Iterable[str | None] | Posts, *, set: Settings = ()) -> pl.DataFrame:
+        """A row of answers for each text, or for each row of a pandas or polars frame."""
+        if not is_frame(texts):
+            column = [texts] if isinstance(texts, str) else list(texts)
+            strings = [text if isinstance(text, str) else None for text in column]
+            texts = pl.DataFrame({"text": strings}, schema={"text": pl.String})
+        with self._scored(self._open(texts, set), None) as (posts, _):
+            return posts.collect()
+
+    def predict_file(
+        self,
+        data: Posts,
+        out: str | PathLike[str],
+        *,
+        aspects: str | PathLike[str] | None = None,
+        set: Settings = (),
+    ) -> None:
+        """Score files of any size into a .parquet, .csv or .jsonl file, and their aspects too."""
+        outputs = [Path(path) for path in (out, aspects) if path is not None]
+        inputs = (
+            ()
+            if is_frame(data)
+            else build(as_node(data, "--data", Path.cwd()), tuple[Path, ...], "data")
+        )
+        for output in outputs:
+            check_ending(output)
+            if output.resolve() in (
+                path.resolve() for path in (*inputs, *self.folder.glob("*.parquet"))
+            ):
+                raise EngineError(f"writing {output} would overwrite an input; choose another name")
+            output.parent.mkdir(parents=True, exist_ok=True)
+        source = self._open(data, set)
+        say(describe_columns(source.facts))
+        with self._scored(source, outputs[0].parent) as tables:
+            for table, output in zip(tables, outputs, strict=False):
+                export(table, output)
+        for note in source.facts.notes:
+            say(note)
+
+    def report(self, data: Posts, out: str | PathLike[str], *, set: Settings = ()) -> "Run":
+        """The full report on new posts, with this run's aspects and model, as a new run folder."""
+        if Path(out).resolve() == self.folder.resolve():
+            raise EngineError(f"{out} is the run itself; give the new report a folder of its own")
+        (manifest, model), source = self._saved, self._open(data, set)
+        with new_run(Path(out)) as (folder, scratch):
+            corpus = Corpus.stage(source, scratch / "data")
+            corpus.split(None, learnt=pl.read_parquet(self.folder / LEARNT, glob=False))
+            scorer = Scorer(model, corpus.has_aspects)
+            seconds = write_answers(corpus, scorer, Workbench(), folder)
+            shutil.copytree(self.folder / "model", folder / "model")
+            shutil.copy(self.folder / "pipeline.yaml", folder)
+            report = manifest.report
+            if report.labels == GOLD and not corpus.facts.classes:
+                report = evolve(report, labels=None)
+            facts = RunFacts(
+                manifest.name,
+                manifest.seed,
+                report,
+                corpus.facts,
+                tuple(step_facts(name, step, seconds.get(name, 0)) for name, step in model.items()),
+                scorer.last_giving(SENTIMENT),
+                train=manifest.teaching,
+                demonstration=manifest.demonstration,
+            )
+            summary = write_report(folder, facts)
+        return Run(Path(out).absolute(), self._registry, summary)
+
+    @cached_property
+    def _saved(self) -> tuple[Manifest, Model]:
+        manifest, model = load_model(self.folder, self._registry)
+        if manifest.demonstration:
+            say("This model was fitted on the shipped sample: it is a demonstration only.")
+        return manifest, model
+
+    @contextmanager
+    def _scored(
+        self, source: Source, near: Path | None
+    ) -> Iterator[tuple[pl.LazyFrame, pl.LazyFrame]]:
+        scorer = Scorer(self._saved[1], "aspect" in source.facts.columns)
+        with tempfile.TemporaryDirectory(dir=near, prefix=".engine-") as scratch:
+            yield score_all(source.batches(), None, scorer, Workbench(), Path(scratch, "scored"))[
+                :2
+            ]
+
+    def _open(self, posts: Posts, settings: Settings) -> Source:
+        """Open new posts by the run's own column names if they have them, else the usual ones."""
+        manifest = self._saved[0]
+        old = manifest.data
+        bare = Data(label_names=old.label_names, day_first=old.day_first)
+        named = evolve(
+            bare,
+            text=old.text,
+            aspect=old.aspect,
+            date=old.date,
+            place=old.place,
+            author=old.author,
+            id=old.id,
+        )
+
+        def attempt(options: Data) -> Source:
+            block = {**spell(options), "path": () if is_frame(posts) else posts}
+            document = as_node({"data": block}, "--data", Path.cwd())
+            for key, value in read_settings(settings):
+                if not key.startswith("data."):
+                    raise value.error("only options of `data` can be set for a finished run")
+                assign(document, key, value)
+            return open_source(
+                build(document.entries("")["data"], Data, "data"), manifest.report, posts
+            )
+
+        for options in (evolve(named, label=old.label), named, evolve(bare, text=old.text)):
+            if options != bare:
+                with suppress(EngineError):
+                    return attempt(options)
+        return attempt(bare)

@@ -27,6 +27,7 @@ _MARKS = (
 _TAIL = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
 _GARBLED = f"[Â-ÅÐ-Ù][{_TAIL}]|[à-ô][{_TAIL}]{{2}}|Ã |â€|ðŸ|‚Ä|√[©°≠≥±∫º§∂]|\uf8ffü|[\x80-\x9f]"
 _STYLED = "[\U0001d400-\U0001d7ff\uff01-\uff5e\ufb00-\ufb06]+"
+_LOOSE_ACCENT = "[\u0300-\u036f]"
 _ESCAPED = r"<U\+|<[c-f][0-9a-f]>|&#?\w+;|\\[nux]|^b['\"]"
 _INVISIBLE = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 
@@ -40,7 +41,7 @@ _PYTHON_BYTES = re.compile(r"""b(['"])((?:[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})
 def repair(texts: pl.Series) -> pl.Series:
     texts = texts.str.replace_all(_BREAKS, "\n").str.replace_all(_MARKUP, "")
     texts = texts.str.replace_all("&(?:amp;)+", "&").str.replace_many(_ENTITIES)
-    hard = texts.str.contains(f"{_ESCAPED}|{_GARBLED}|{_STYLED}").arg_true()
+    hard = texts.str.contains(f"{_ESCAPED}|{_GARBLED}|{_STYLED}|{_LOOSE_ACCENT}").arg_true()
     if len(hard):
         found = texts.gather(hard).to_list()
         mended = {text: _mend(text) for text in set(found)}
@@ -50,7 +51,6 @@ def repair(texts: pl.Series) -> pl.Series:
         .str.replace_all(r"[´`′]((?:t|s|m|d|re|ve|ll)(?-u:\b))", "'${1}")
         .str.replace_all(_INVISIBLE, "")
         .str.replace_all(r"[\s--[ \n]]", " ")
-        .str.normalize("NFC")
         .str.strip_chars()
     )
 
@@ -74,7 +74,8 @@ def _mend(text: str) -> str:
     text = fixes.unescape_html(whole_characters(text))
     if re.search(_GARBLED, text):
         text = fix_encoding(text)
-    return re.sub(_STYLED, lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    text = re.sub(_STYLED, lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return unicodedata.normalize("NFC", text)
 
 
 def _r_bytes(found: re.Match[str]) -> str:

@@ -96,8 +96,8 @@ def main() -> None:
                 )
             ours, peer, peers = times
             print(
-                f"| {cell} | {batch} | {steps} | {path}{', graph' * graph} | {ours:.1f} | {peer:.1f}"
-                f" | {peer / ours:.2f}x | {peers:.1f} | {peers / ours:.2f}x |",
+                f"| {cell} | {batch} | {steps} | {path}{', graph' * graph} | {ours:.1f}"
+                f" | {peer:.1f} | {peer / ours:.2f}x | {peers:.1f} | {peers / ours:.2f}x |",
                 flush=True,
             )
 

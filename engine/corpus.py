@@ -113,7 +113,6 @@ class Corpus:
     """The rows in each staged part."""
     hash: str
     folds: int | None = None
-    heeds_column: bool = True
 
     @classmethod
     def stage(cls, source: Source, folder: Path) -> "Corpus":
@@ -154,12 +153,12 @@ class Corpus:
         With no `split`, nothing is to be fitted and all other posts are test rows.
         """
         given = set(self.posts().select(pl.col("_split").unique()).collect()["_split"]) - {None}
+        column, test = "_split", 0 if given or not split or split.folds else split.test
         if split is None:
-            split, given, self.heeds_column = Split(1, 0, 0), set(), False
+            split, column, test, given = Split(1, 0, 0), "NULL::VARCHAR AS _split", 1, set()
         self.folds = None if given else split.folds
-        test = (0 if given or self.folds else split.test) if self.heeds_column else 1
         validation = 0 if "validation" in given else split.validation
-        with self._database() as database:
+        with self._database(column) as database:
             prints = pl.DataFrame(schema={"print": pl.Int64}) if learnt is None else learnt
             prints.write_parquet(self.folder / "learnt.parquet")
             database.read_parquet(str(self.folder / "learnt.parquet")).create_view("learnt")
@@ -205,11 +204,10 @@ class Corpus:
         self.facts = evolve(self.facts, notes=(*self.facts.notes, text))
 
     @contextmanager
-    def _database(self) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _database(self, column: str) -> Iterator[duckdb.DuckDBPyConnection]:
         settings = {"memory_limit": "1GB", "temp_directory": str(self.folder / "spill")}
         with duckdb.connect(config=dict(settings)) as database:
             database.execute("SET enable_progress_bar = false")
             posts = database.read_parquet([str(part) for part in self._parts()])
-            column = "_split" if self.heeds_column else "NULL::VARCHAR AS _split"
             posts.project(f"row, gold, _key, _cut, _aspect, _start, {column}").create_view("posts")
             yield database

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from .errors import EngineError
+from .report.privacy import spreadsheet_cell
 
 ENDINGS = (".parquet", ".csv", ".jsonl")
 
@@ -24,5 +25,22 @@ def export(table: pl.LazyFrame, file: Path) -> None:
             case ".jsonl":
                 table.sink_ndjson(partial)
             case _:
-                table.sink_csv(partial)
+                as_cells(table).sink_csv(partial)
         partial.replace(file)
+
+
+def as_cells(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Every column flat, and no text that a spreadsheet would run as a formula."""
+    table = table.with_columns(
+        cs.by_dtype(pl.List(pl.String)).list.join(", "),
+        cs.by_dtype(pl.Categorical, pl.Binary).cast(pl.String, strict=False),
+    )
+    table = table.with_columns(
+        pl.struct(value=name).struct.json_encode().str.slice(len('{"value":')).str.head(-1).alias(name)
+        for name, dtype in table.collect_schema().items()
+        if dtype.is_nested()
+    )
+    # A plain number such as -3.5 is no formula, and must stay a number.
+    formula = cs.string().str.contains(r"^\s*[=+@-]") & ~cs.string().str.contains(r"^[+-][\d.]+$")
+    quoted = pl.when(formula).then(cs.string().str.replace("^", "'")).otherwise(cs.string())
+    return table.with_columns(quoted).rename(spreadsheet_cell)

@@ -52,10 +52,10 @@ class Pipeline:
     name: str
     steps: tuple[Step, ...]
     seed: int = 0
-    data: Data = Data()
+    data: Data = field(factory=Data)
     train: Data | None = None
-    split: Split = Split()
-    report: Report = Report()
+    split: Split = field(factory=Split)
+    report: Report = field(factory=Report)
 
     def spelled(self) -> dict[str, Any]:
         blocks = {key: spell(getattr(self, key)) for key in BLOCKS}

@@ -145,13 +145,13 @@ def _found_aspects(step: FittedStep, rows: Rows, bench: Workbench) -> pl.DataFra
 
 
 def _columns(step: FittedStep, rows: Rows, bench: Workbench) -> pl.DataFrame:
-    table = pl.DataFrame()
+    columns: list[pl.Series] = []
     for kind in step.step.stage.gives:
         if kind == SENTIMENT:
-            table = table.hstack(_answer_columns(bench.value(step, SENTIMENT, rows)))
+            columns += _answer_columns(bench.value(step, SENTIMENT, rows))
         elif kind.columns:
-            table = table.hstack(pl.DataFrame(dict(kind.columns(bench.value(step, kind, rows)))))
-    return table.cast({pl.Null: pl.String}).fill_nan(None)
+            columns += pl.DataFrame(dict(kind.columns(bench.value(step, kind, rows))))
+    return pl.DataFrame(columns).cast({pl.Null: pl.String}).fill_nan(None)
 
 
 def _answer_columns(answers: Answers) -> pl.DataFrame:

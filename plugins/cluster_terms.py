@@ -13,7 +13,8 @@ LIFT = 2.0
 """How many times likelier a term must be in its cluster's posts than in all the others."""
 CONTEXT = 15
 """Uses of a term with the same characters this far to each side come from one template."""
-_TAGS = re.compile(r"(?:[#＃@]\w+\s*){2,}")
+_TAGS = re.compile(r"(?:[#＃@]\w+\s*){2,}|[#＃]\w*[a-z][A-Z]\w*")
+"""Rows of hashtags, and hashtags that are slogans of several words."""
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 

@@ -1,7 +1,7 @@
 """One count of each cluster's 1- to 3-grams, shared by the steps that score phrases."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from engine import (
     Tokens,
     load_state,
     save_state,
+    take,
 )
 
 Integers = NDArray[np.int64]
@@ -58,6 +59,8 @@ class _Grams(NamedTuple):
 
     at: Integers
     """The n-gram that starts at each place, or -1."""
+    key: Integers
+    """A number for the n-gram's words, the same in every cluster."""
     first: Integers
     occurrences: Integers
     posts: Integers
@@ -67,60 +70,77 @@ class _Grams(NamedTuple):
 def _tally(keys: Integers, places: Integers, post: Integers, cluster: Integers) -> _Grams:
     """Count `keys`, which identify the words that start at `places`, cluster by cluster."""
     # Posts are in order of cluster, so a stable sort leaves each key's clusters and posts in runs.
-    order = np.argsort(keys, kind="stable")
+    order = _stable_order(keys)
     places = places[order]
-    new_key = np.diff(keys[order], prepend=-1) != 0
-    new_gram = new_key | (np.diff(cluster[places], prepend=-1) != 0)
-    new_post = new_key | (np.diff(post[places], prepend=-1) != 0)
-    key, gram = np.cumsum(new_key) - 1, np.cumsum(new_gram) - 1
+    new_key = _changes(keys[order])
+    new_gram, new_post = new_key | _changes(cluster[places]), new_key | _changes(post[places])
     at = np.full(len(post), -1)
-    at[places] = gram
-    anywhere = np.bincount(key[new_post])[key[new_gram]]
-    return _Grams(at, places[new_gram], np.bincount(gram), np.bincount(gram[new_post]), anywhere)
+    at[places] = np.cumsum(new_gram) - 1
+    runs = np.flatnonzero(new_gram)
+    key = np.cumsum(new_key[runs]) - 1
+    posts = np.add.reduceat(new_post, runs, dtype=np.int64)
+    anywhere = np.bincount(key, posts).astype(np.int64)[key]
+    return _Grams(at, key, places[runs], np.diff(runs, append=len(places)), posts, anywhere)
 
 
-def _number(words: list[str]) -> tuple[Integers, list[str]]:
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    return np.fromiter(map(numbers.__getitem__, words), np.int64, len(words)), list(numbers)
+def _stable_order(keys: Integers) -> Integers:
+    """A radix sort, 16 bits at a time: numpy's stable sort is that fast only on short integers."""
+    order = np.arange(len(keys))
+    for shift in range(0, int(keys.max(initial=0)).bit_length(), 16):
+        order = order[np.argsort((keys >> shift).astype(np.uint16)[order], kind="stable")]
+    return order
 
 
-def _usual_spellings(word: Integers, written: list[str]) -> list[str]:
+def _changes(values: Integers) -> NDArray[np.bool_]:
+    changes = np.ones(len(values), bool)
+    changes[1:] = values[1:] != values[:-1]
+    return changes
+
+
+def _usual_spellings(
+    stems: list[str], uses: Integers, posts: Iterable[tuple[list[str], list[str]]]
+) -> list[str]:
     """For each stem, the way in which it is most often written."""
-    spelling, spellings = _number(written)
-    pairs, times = np.unique(word * len(spellings) + spelling, return_counts=True)
-    rarest_first = pairs[np.argsort(times, kind="stable")].tolist()
-    usual = dict(divmod(pair, len(spellings)) for pair in rarest_first)
-    return [spellings[usual[stem]] for stem in range(len(usual))]
+    changed = (zip(words, written, strict=True) for words, written in posts if words != written)
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (stem, written), times in Counter(chain.from_iterable(changed)).items():
+        spellings[stem][written] = times
+    usual = list(stems)
+    for number, stem in enumerate(stems):
+        if found := spellings.get(stem):
+            found[stem] += uses[number] - found.total()
+            usual[number] = found.most_common(1)[0][0]
+    return usual
 
 
 def count_phrases(tokens: Tokens, clusters: Integers, min_posts: int) -> list[PhraseCounts]:
     """The 1-, 2- and 3-grams that at least `min_posts` of a cluster's posts have."""
     rows = np.argsort(clusters, kind="stable")
     rows = rows[clusters[rows] >= 0]
-    posts = [tokens.words[row] for row in rows.tolist()]
-    word, vocabulary = _number(list(chain.from_iterable(posts)))
-    if tokens.written != tokens.words:
-        written = chain.from_iterable(tokens.written[row] for row in rows.tolist())
-        vocabulary = _usual_spellings(word, list(written))
-    spelling = np.array(vocabulary, dtype=object)
+    posts, written = take(tokens.words, rows), take(tokens.written, rows)
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    word = np.fromiter(map(numbers.__getitem__, chain.from_iterable(posts)), np.int64)
+    usual = _usual_spellings(list(numbers), np.bincount(word), zip(posts, written, strict=True))
+    spelling = np.array(usual, dtype=object)
     post = np.repeat(np.arange(len(rows)), np.fromiter(map(len, posts), np.int64, len(posts)))
     cluster = clusters[rows][post]
     cluster_posts, cluster_words = np.bincount(clusters[rows]), np.bincount(cluster)
 
-    def pair_keys(gap: int) -> tuple[Integers, Integers]:
-        places = np.flatnonzero(post[:-gap] == post[gap:])
-        return word[places] * len(vocabulary) + word[places + gap], places
+    def extend(keys: Integers, places: Integers, gap: int) -> _Grams:
+        return _tally(keys * len(numbers) + word[places + gap], places, post, cluster)
 
     singles = _tally(word, np.arange(len(word)), post, cluster)
-    pairs = _tally(*pair_keys(1), post, cluster)
-    outer_keys, places = pair_keys(2)
-    outer = _tally(outer_keys, places, post, cluster)
-    # Three word numbers may not fit one integer, so the outer pair is renumbered first.
-    _, outer_number = np.unique(
-        word[outer.first] * len(vocabulary) + word[outer.first + 2], return_inverse=True
-    )
-    triple_keys = outer_number[outer.at[places]] * len(vocabulary) + word[places + 1]
-    triples = _tally(triple_keys, places, post, cluster)
+    places = np.flatnonzero(post[:-1] == post[1:])
+    pairs = extend(word[places], places, 1)
+    # A triple is no more frequent than its two pairs, which rules out most places.
+    frequent = np.append(pairs.posts_anywhere >= min_posts, False)[pairs.at]
+    places = np.flatnonzero(frequent[:-1] & frequent[1:])
+    triples = extend(pairs.key[pairs.at[places]], places, 2)
+    # Jaccard also needs how often a triple's first and last words stand one word apart.
+    starts = triples.first[triples.posts >= min_posts]
+    opens, closes = (np.isin(word, word[starts + gap], kind="table") for gap in (0, 2))
+    places = np.flatnonzero((post[:-2] == post[2:]) & opens[:-2] & closes[2:])
+    outer = extend(word[places], places, 2)
 
     def table(length: int, grams: _Grams) -> PhraseCounts:
         kept = grams.posts >= min_posts

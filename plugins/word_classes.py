@@ -4,6 +4,18 @@ from functools import cache
 
 from .stop_words import is_topic_word
 
+_NO_SUBJECT = """
+    love hate thanks gratitude respect hope shame salute kudos congratulations favourite favorite
+    pleasure joy anger wish sorry fun problem issue situation matter fact reason question answer
+    share show change example kind type sort part end start side point place stuff bit number total amount rest
+    people person guy folk life time day night week month year hour minute
+    morning evening moment period pm am rs crore lakh million billion percent re ll ve don didn
+    january february march april june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday
+"""
+_VAGUE = frozenset(_NO_SUBJECT.split())
+"""Nouns that name a feeling or a measure, or are too general to be what a post is about."""
+
 
 @cache
 def _tags() -> dict[str, str]:
@@ -40,6 +52,8 @@ def is_subject(phrase: str) -> bool:
     """Whether a phrase could name what a post is about: a noun, maybe with modifiers before it."""
     words = phrase.split()
     if not words or not all(map(is_topic_word, words)) or "'" in phrase:
+        return False
+    if not _VAGUE.isdisjoint((words[-1], singular(words[-1]))):
         return False
     *modifiers, head = map(usual_tag, words)
     heads = ("NN", "VBG") if modifiers else ("NN",)

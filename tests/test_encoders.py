@@ -78,7 +78,8 @@ def test_int8_is_dropped_for_a_model_that_it_spoils(judge, tmp_path):
     first.narrow.weight.data[:, :3] = torch.stack([shares, 1 - shares, -torch.ones(32)], 1)
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    fitted = Pretrained(model=str(tmp_path), device="cpu").fit(posts(random_posts(600)), 0)
+    stage = SentenceEmbeddings(encoder=str(tmp_path), device="cpu")
+    fitted = stage.fit(posts(random_posts(600)), 0)
     assert "since int8 matched it on only" in fitted.describe()[0].text
     assert fitted.encoder.precision == "float32"
 

@@ -69,6 +69,20 @@ def test_a_word_is_scored_by_its_association_with_the_cluster():
         assert scores(scorer(), posts, clusters)[0]["bed"] == pytest.approx(value)
 
 
+@pytest.mark.parametrize("scorer", [TfIdf, Pmi, Jaccard])
+def test_the_minimum_drops_phrases_and_changes_no_score(scorer):
+    random = np.random.default_rng(0)
+    posts = [random.zipf(1.4, 12).astype(str).tolist() for _ in range(600)]
+    clusters = random.integers(2, size=len(posts))
+    everything = scores(scorer(min_posts=1), posts, clusters)[0]
+    members = [f" {' '.join(post)} " for post, at in zip(posts, clusters, strict=True) if at == 0]
+    assert scores(scorer(min_posts=3), posts, clusters)[0] == {
+        phrase: score
+        for phrase, score in everything.items()
+        if sum(f" {phrase} " in post for post in members) >= 3
+    }
+
+
 def test_repeats_within_one_post_do_not_meet_the_minimum():
     posts = [["spam", "ham"] * 9, ["tea"], ["tea"], ["tea"]]
     assert list(scores(Pmi(), posts)[0]) == ["tea"]

@@ -425,7 +425,7 @@ def test_in_a_browser_posts_stay_text_every_chart_draws_and_nothing_is_fetched(h
         page = browser.new_context(offline=True).new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(error.message))
-        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.on("console", lambda line: errors.append(line.text))
         page.goto(address)
         page.locator(".chart:not([data-state])").first.wait_for(state="detached", timeout=90_000)
         charts = page.locator(".chart").count()

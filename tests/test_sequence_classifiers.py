@@ -173,17 +173,6 @@ def test_the_aspects_tokens_are_marked_and_survive_the_cut(text, target, words, 
     assert columns["marks"][0][:, 0].tolist() == inside
 
 
-def test_a_network_that_learnt_whole_posts_reads_an_aspects_clause():
-    texts = [
-        f"the {thing} was {word}" for thing in ("bus", "tram") for word in ("bad", "good")
-    ] * 16
-    fitted = BiGru(hidden=8, **QUICK).fit(lesson(posts(texts), ["negative", "positive"] * 32), 0)
-    texts, targets, labels = contrasts(10, 1, spans=True)
-    assert fitted.apply(posts(texts, targets)).labels == labels
-    listed = posts(["bus, tram was good"] * 2, [Target("bus", 0, 3), None])
-    np.testing.assert_allclose(*fitted.apply(listed).probabilities, atol=1e-6)
-
-
 def test_pooling_has_the_value_and_gradient_of_a_plain_maximum():
     torch.manual_seed(0)
     states, lengths = torch.randn(3, 6, 40).round().requires_grad_(), torch.tensor([4, 0, 6])

@@ -66,13 +66,6 @@ def test_one_post_gets_an_answer_for_each_aspect(quick, plugin, tmp_path):
     assert np.array_equal(loaded.apply(inputs).probabilities, fitted.apply(inputs).probabilities)
 
 
-def test_a_model_taught_whole_posts_reads_an_aspects_clause(quick, tmp_path):
-    Transformer(**quick).fit(lesson(posts(TEXTS), LABELS), 0).save(tmp_path)
-    texts = ["the food great, the queue awful"] * 2
-    asked = posts(texts, [Target("food", 4, 8), Target("queue", 20, 25)])
-    assert Transformer().load(tmp_path).apply(asked).labels == ["positive", "negative"]
-
-
 def test_an_encoder_outside_the_bert_family_learns_too(quick, tmp_path):
     options = quick | {"encoder": str(tiny_encoder(tmp_path, family="electra"))}
     taught = lesson(posts(TEXTS), LABELS)

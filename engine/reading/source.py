@@ -72,6 +72,11 @@ class Source:
         self._tally = Tally()
 
     @property
+    def columns(self) -> list[str]:
+        """The user's own columns."""
+        return list(self._schema)
+
+    @property
     def facts(self) -> SourceFacts:
         """Its classes and notes are complete once the batches have been read."""
         columns: dict[str, str | tuple[str, ...]] = {

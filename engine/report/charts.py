@@ -13,7 +13,7 @@ from .wording import UNITS, described, percent, share_of, shortened
 
 Chart = dict[str, Any]
 
-WIDTH = 640
+WIDTH = 700
 INK, GREY, ACCENT = "#26303b", "#8b939c", "#3d6a8a"
 SENTIMENT_COLOURS = {"negative": "#d55e00", "neutral": GREY, "positive": "#0072b2"}
 PALETTE = (
@@ -188,7 +188,7 @@ def table(study: Study, frame: pl.DataFrame) -> list[dict[str, Any]]:
     return frame.rename({key: "group" for key in study.by if key in frame}).to_dicts()
 
 
-def crossed(study: Study, down: str, across: str, name: str, title: str) -> list[Figure]:
+def crossed(study: Study, down: str, across: str, name: str, by: str) -> list[Figure]:
     """One label's share for each pair of two keys' values; the table has every label."""
     frame = shares(study, down, across)
     if frame.is_empty():
@@ -211,16 +211,19 @@ def crossed(study: Study, down: str, across: str, name: str, title: str) -> list
         }
         for cell in drawn.iter_rows(named=True)
     ]
+    step = min(110, (WIDTH - 140) // max(len(columns), 1))
+    angle = -30 if any(7 * len(column) > step for column in columns) else 0
     chart = heat_map(
-        category("column", sort=columns, axis={"orient": "top", "labelAngle": -30}),
+        category("column", sort=columns, axis={"orient": "top", "labelAngle": angle}),
         category("row", sort=rows),
         "shade",
         {"field": "text", "type": "nominal"},
-        58,
+        step,
     )
     chart["encoding"]["tooltip"] = tooltip("row", "column", "estimate", "posts")
     caption = (
-        f"The share of {UNITS[study.count]} that are {described(label)}; intervals are in the table."
+        f"Shares of {UNITS[study.count]}; the table has intervals and the other labels."
         f" A dot stands for under {THIN} distinct texts.{explain_marks(study, drawn)}"
     )
+    title = f"Share {described(label)}, {by}"
     return [Figure(name, title, table(study, frame), chart, caption, shown)]

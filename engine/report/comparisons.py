@@ -15,7 +15,7 @@ from .study import Study
 from .wording import UNITS
 
 Cell = dict[str, Any]
-REST = "the rest"
+REST = "the others"
 MOST_VALUES = 20
 """Only the commonest aspects and groups are compared, since each comparison weakens the others."""
 LEVEL = 0.05

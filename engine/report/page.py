@@ -35,6 +35,7 @@ THEME = {
         "labelColor": "#4a5561",
         "labelFontSize": 11,
         "labelLimit": 280,
+        "labelFlush": False,
         "titleColor": "#4a5561",
         "titleFontWeight": "normal",
     },

@@ -172,13 +172,15 @@ def _confusion(
 ) -> Floats:
     """Counts by bucket, true class and given class."""
     bucket, source = _rows(file, truth, step, rows)
-    positions = [
-        f"list_position([{', '.join(map(literal, classes))}]::varchar[], {file[column]}::varchar) - 1"
-        for classes, column in ((actual, truth), (given, f"{step.name}.label"))
-    ]
-    found = study.query(
-        f"select {bucket}, {positions[0]} as a, {positions[1]} as g, count(*) from {source} group by all"
-    )
+
+    def position(column: str, classes: tuple[str, ...]) -> str:
+        names = ", ".join(map(literal, classes))
+        return f"list_position([{names}]::varchar[], {file[column]}::varchar) - 1"
+
+    found = study.query(f"""
+        select {bucket}, {position(truth, actual)} as actual,
+            {position(f"{step.name}.label", given)} as given, count(*)
+        from {source} group by all""")
     *at, size = found.drop_nulls().to_numpy().astype(np.int64).T
     counts = np.zeros((resampling.BUCKETS, len(actual), len(given)))
     counts[tuple(at)] = size
@@ -198,7 +200,7 @@ def _label_counts(
     ]
     columns = ", ".join(f"{sql} as v{at}" for at, sql in enumerate([*actual, *given, *chance]))
     counts = np.zeros((resampling.BUCKETS, 1 + len(scores.ROW_METRICS) + 3 * len(classes)))
-    result = study.connection.execute(f"select {bucket}, {columns} from {source}")
+    result = study.connection.sql(f"select {bucket}, {columns} from {source}")
     for batch in result.to_arrow_reader(50_000):
         values = pl.DataFrame(batch).to_numpy()
         true, chosen, chances = np.split(values[:, 1:], 3, axis=1)

@@ -1,4 +1,4 @@
-"""What a section of the report is made of. A section is a function from a `Study` to one of these."""
+"""What a section of the report is made of. A section is a function from a `Study` to this."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal

@@ -1,9 +1,9 @@
 """The posts that the report counts, as two narrow tables that every section queries.
 
 `posts` has a row for each post with a counted label (each readable post, if there are no labels):
-`row`, `copies` (its group), `author` (a hash), `label`, `gold`, `day`, and the keys that a share can
-be broken down by: `time`, `period`, `region`, and `by0`, `by1`, ... for `report.by`. `aspects` has
-the same for each post and `aspect`. Where shares are corrected, `f0`, `f1`, ... predict each class.
+`row`, `copies` (its group), `author` (a hash), `label`, `gold`, `day`, and the keys of breakdowns:
+`time`, `period`, `region`, and `by0`, `by1`, ... for `report.by`. `aspects` has the same for each
+post and `aspect`. Where shares are corrected, `f0`, `f1`, ... predict each class.
 """
 
 from pathlib import Path
@@ -151,7 +151,7 @@ class Study:
         return ", ".join([*columns, f"{gold}::{kind} as gold"])
 
     def _named(self, key: str, value: str, source: str, most: int, alias: str | None = None) -> str:
-        """SQL for a key that keeps the commonest values apart, in order, under publishable names."""
+        """SQL for a key that keeps the commonest values apart, in order, under safe names."""
         found = self.query(f"""
             select {value} as value from {source} and {value} is not null
             group by 1 order by count(*) desc, 1 limit {most}""")["value"].to_list()

@@ -25,11 +25,13 @@ def sample(study: Study) -> pl.DataFrame:
                 on posts.row = {posts["row"]}
             order by posts.row""")
         texts = pl.Series([scrub(text[:LONGEST]) for text in frame["text"]], dtype=pl.String)
-        # Punctuation stays as a token, so that no phrase reaches across it.
+        # Punctuation stays as a token, so that no phrase reaches across it, and a word keeps
+        # an ellipsis, which marks it as perhaps cut off.
         tokens = (
             texts.str.replace_many([MENTION, EMAIL, LINK], ["."])
             .str.to_lowercase()
-            .str.extract_all(r"#?\w+(?:['-]\w+)*…?|[^\w\s]+")
+            .str.replace_all(r"'s\b", "")
+            .str.extract_all(r"#?\w+(?:['-]\w+)*(?:\.\.\.)?|[^\w\s#]+")
         )
         length = pl.col("text").str.count_matches(r"\S+")
         study.memo["sample"] = frame.select("label", "period", length=length, tokens=tokens)

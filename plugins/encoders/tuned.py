@@ -50,7 +50,6 @@ class Tuned(Fitted):
         with seeded(seed):
             network = stage.tunable(stage.encoder, outputs).to(device)
             network.check_precision(stage.precision)
-            network.knows_aspects = any(any(inputs.get(TARGET) or ()) for inputs in taught)
             network.learning = True
             head, curves = train(network, stage, lesson, seed)
             network.learning = False
@@ -85,7 +84,6 @@ class Tuned(Fitted):
             classes=self.head.classes,
             thresholds=self.head.thresholds,
             precision=self.network.precision,
-            knows_aspects=self.network.knows_aspects,
         )
 
     @classmethod
@@ -94,7 +92,6 @@ class Tuned(Fitted):
         with seeded(0):
             network = stage.tunable(folder / "encoder", len(state["classes"]))
         load_model(network.head, folder / "head.safetensors")
-        network.knows_aspects = state["knows_aspects"]
         network.use(state["precision"], stage.device)
         thresholds = state["thresholds"]
         return cls(network, Head(tuple(state["classes"]), thresholds and tuple(thresholds)))

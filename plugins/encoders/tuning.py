@@ -10,7 +10,6 @@ from torch.nn import functional
 from engine import TARGET, TEXT, EngineError, Inputs, Target
 from engine.training.network import Encoded
 
-from ..clauses import clause
 from .encoder import Encoder, mean_over, real_tokens
 from .layers import embed
 from .options import FineTuner
@@ -30,9 +29,8 @@ class Tunable(Encoder):
         super().__init__(source, options.max_length)
         self.options = options
         self.head = nn.ModuleDict({"output": nn.Linear(self.width, outputs)})
-        self.knows_aspects = True
-        """False if it was taught whole posts only: it is then shown the clause about an aspect."""
         self.learning = False
+        """True throughout training, whose validation passes are in its mixed precision too."""
         self._freeze(options.frozen_layers)
 
     def _freeze(self, count: int) -> None:
@@ -61,8 +59,6 @@ class Tunable(Encoder):
     def _question(self, text: str, target: Target | None) -> Question:
         if target is None:
             return Question(text)
-        if not self.knows_aspects:
-            return Question(clause(text, target))
         span = None if target.start is None or target.end is None else (target.start, target.end)
         return Question(text, target.aspect, span)
 

@@ -39,6 +39,9 @@ from ..keywords import Keywords
 from ..word_classes import singular
 
 PAPER = {"pmi": (1, 8), "tfidf": (8, 1), "jaccard": (4, 3), "dice": (5, 3)}
+CANDIDATES = 10
+TYPICAL = 1 / 3
+"""A name needs this part of the keyness of the cluster's most typical term."""
 SAMPLE = 30_000
 """Terms are counted in this many posts at most."""
 
@@ -85,10 +88,8 @@ class BestWorst(Extractor):
     `{pmi: 8, tfidf: 1, jaccard: 3, dice: 3}`."""
     model: Literal["linear", "non-linear"] = "linear"
     """`linear` gives one set of weights; `non-linear` gives intervals, whose middles are used."""
-    candidates: int = field(default=10, validator=validators.ge(1))
-    """How many of a cluster's most typical terms compete to name it."""
     terms: int = field(default=25, validator=validators.ge(0))
-    """How many of them mark the aspect in a post, besides its name."""
+    """How many of a cluster's most typical terms mark its aspect in a post, besides its name."""
 
     def __attrs_post_init__(self) -> None:
         if odd := self.best_over.keys() ^ self.over_worst.keys():
@@ -132,7 +133,7 @@ class BestWorst(Extractor):
         for cluster, own in typical.items():
             scores = [criterion.get(cluster, {}) for criterion in criteria.values()]
             scored = [t for t in own if any(form in s for s in scores for form in t.forms)]
-            if not (candidates := _unlike(scored, names)[: self.candidates]):
+            if not (candidates := _candidates(scored, names)):
                 continue
             scaled = _scaled(candidates, scores)
             totals = scaled @ weights.middle / weights.middle.sum()
@@ -190,10 +191,11 @@ class BestWorst(Extractor):
         return NamedClusters(dict(state["names"]), state["terms"])
 
 
-def _unlike(terms: list[Term], names: Mapping[int, str]) -> list[Term]:
-    """The terms that share no word with a name already given."""
+def _candidates(terms: list[Term], names: Mapping[int, str]) -> list[Term]:
+    """The most typical of the terms that share no word with a name already given."""
     taken = {singular(word) for name in names.values() for word in name.lower().split()}
-    return [term for term in terms if taken.isdisjoint(map(singular, term.text.lower().split()))]
+    free = [term for term in terms if taken.isdisjoint(map(singular, term.text.lower().split()))]
+    return [term for term in free[:CANDIDATES] if term.keyness >= TYPICAL * free[0].keyness]
 
 
 def _scaled(terms: list[Term], criteria: list[Mapping[str, float]]) -> Floats:

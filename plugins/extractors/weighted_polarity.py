@@ -28,7 +28,7 @@ from engine import (
 
 # A search fits this step hundreds of times on one table.
 _SCORES: WeakKeyDictionary[WordVectors, NDArray[np.bool_]] = WeakKeyDictionary()
-_WEIGHT = [validators.ge(0), validators.le(1)]
+_WEIGHT = [validators.ge(0.0), validators.le(1.0)]
 
 
 @cache

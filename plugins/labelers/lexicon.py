@@ -19,7 +19,7 @@ def passages(text: str, target: Target | None, phrases: Sequence[Phrase]) -> Ite
     if target is not None:
         if tied := [phrase.text for phrase in phrases if phrase.aspect == target.aspect]:
             yield " . ".join(tied)
-        elif target.start is not None:
+        if target.start is not None:
             yield clause(text, target)
     yield text
 

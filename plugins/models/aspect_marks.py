@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from engine import Target
 
-from ..clauses import clause
 from ..word_vectors import Ids
 
 Encode = Callable[[Sequence[str]], list[Ids]]
@@ -40,7 +39,7 @@ def mark_aspects(
     Every token is near to such an aspect, as it is when the row asks about the whole post.
     """
     posts = list(posts)
-    marks = [np.tile(np.float32([0, 1]), (len(post), 1)) for post in posts]
+    marks = [np.tile(np.array([0, 1], np.float32), (len(post), 1)) for post in posts]
     asked = [(row, target) for row, target in enumerate(targets) if target]
     names = encode([t.aspect if t.start is None else texts[r][t.start : t.end] for r, t in asked])
     openings = encode([texts[row][: target.start or 0] for row, target in asked])
@@ -62,20 +61,3 @@ def window(marks: NDArray[np.float32], length: int) -> slice:
         return slice(None)
     start = min(max(int(marks[:, 1].argmax()) - length // 2, 0), len(marks) - length)
     return slice(start, start + length)
-
-
-def clauses(
-    posts: list[Ids], texts: list[str], targets: list[Target | None], encode: Encode
-) -> list[Ids]:
-    """What a network that learnt only whole posts reads for an aspect: the aspect's clause.
-
-    It reads the whole post where the clause holds nothing but the aspect, as in a list.
-    """
-    posts = list(posts)
-    asked = [(row, t) for row, t in enumerate(targets) if t and t.start is not None]
-    names = encode([texts[row][target.start : target.end] for row, target in asked])
-    parts = encode([clause(texts[row], target) for row, target in asked])
-    for (row, _), name, part in zip(asked, names, parts, strict=True):
-        if len(part) > len(name):
-            posts[row] = part
-    return posts

@@ -31,7 +31,7 @@ class DRnn(SequenceClassifier):
     layers: int = field(default=1, validator=validators.ge(1))
     """One is a dense d-RNN; more advance together as the wavefront that equals a stack."""
     delay: int = field(default=2, validator=validators.ge(0))
-    """How many later words each output has seen, on top of the steps spent passing up the layers."""
+    """How many later words each output has seen, besides the steps spent passing up the layers."""
 
     def network(self, outputs: int, blueprint: dict[str, Any]) -> "Stack":
         from .delayed_layers import Delayed

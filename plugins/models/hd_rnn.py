@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @frozen
 class HdRnn(SequenceClassifier):
-    """A stack of delayed recurrent layers, each told the word's class at one level of a word tree."""
+    """Delayed recurrent layers, each told the word's class at one level of a word tree."""
 
     name = "hd-rnn"
 

@@ -26,7 +26,8 @@ def _same_rows(one: Examples, other: Examples) -> bool:
     ours, theirs = one.inputs[EMBEDDINGS], other.inputs[EMBEDDINGS]
     return (
         ours.table.matrix.shape == theirs.table.matrix.shape
-        and all(one.inputs.get(kind) == other.inputs.get(kind) for kind in (TEXT, TARGET))
+        and one.inputs[TEXT] == other.inputs[TEXT]
+        and one.inputs.get(TARGET) == other.inputs.get(TARGET)
         and all(a is b or np.array_equal(a, b) for a, b in zip(ours.ids, theirs.ids, strict=True))
         and all(
             np.array_equal(getattr(one.labels, part), getattr(other.labels, part))
@@ -67,7 +68,7 @@ class RecurrentClassifier(SequenceClassifier):
 
     @classmethod
     def fit_many(cls, candidates: Sequence[tuple[Self, Lesson]], seed: int) -> list[Fitted]:
-        """Those that differ only in `hidden` and in their frozen tables are trained as one stack."""
+        """Those that differ only in `hidden` and in their frozen tables train as one stack."""
         from .population import fit_together
 
         def alike(first: int, second: int) -> bool:

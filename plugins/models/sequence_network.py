@@ -1,6 +1,6 @@
 """The two ends of a network over words: from posts to vectors, and from states to one row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from engine import EMBEDDINGS, TARGET, TEXT, Inputs
 from engine.training.network import Encoded, Network
 
 from ..word_vectors import Ids
-from .aspect_marks import MARKS, clauses, mark_aspects, window
+from .aspect_marks import MARKS, mark_aspects, window
 from .sequences import SequenceClassifier, own_words
 
 UNKNOWN = 1
@@ -47,6 +47,9 @@ class _Maximum(torch.autograd.Function):
         return ties.mul_(share), None
 
 
+_maximum: Callable[[Tensor, int], Tensor] = _Maximum.apply
+
+
 def summaries(states: Tensor, real: Tensor, marks: Sequence[Tensor], axis: int) -> list[Tensor]:
     """Each feature's maximum over the real tokens along an axis, or 0 where there are none.
 
@@ -55,10 +58,10 @@ def summaries(states: Tensor, real: Tensor, marks: Sequence[Tensor], axis: int) 
     """
     padding, any_tokens = torch.where(real, 0, -1e30), real.any(axis).to(states.dtype)
     if not marks:
-        return [_Maximum.apply(states + padding, axis) * any_tokens]
+        return [_maximum(states + padding, axis) * any_tokens]
     inside, nearness = marks
     mean = (states * inside).sum(axis) / inside.sum(axis).clamp(min=1)
-    return [_Maximum.apply(torch.addcmul(padding, states, nearness), axis) * any_tokens, mean]
+    return [_maximum(torch.addcmul(padding, states, nearness), axis) * any_tokens, mean]
 
 
 def pool(states: Tensor, lengths: Tensor, marks: Tensor | None = None) -> Tensor:
@@ -106,15 +109,12 @@ class SequenceNetwork(Network):
 
     def encode(self, inputs: Inputs) -> Encoded:
         given, texts = inputs.get(EMBEDDINGS), inputs[TEXT]
-        targets = inputs.get(TARGET) or [None] * len(inputs)
         split = self.own_ids if given is None else given.table.encode
         posts = split(texts) if given is None else given.ids
-        if not self.aspects:
-            posts = clauses(posts, texts, targets, split)
         unknown = [(post == UNKNOWN).all() if given is None else not len(post) for post in posts]
         columns: dict[str, Any]
         if self.aspects:
-            posts, marks = mark_aspects(posts, texts, targets, split)
+            posts, marks = mark_aspects(posts, texts, inputs[TARGET], split)
             windows = [window(mark, self.max_length) for mark in marks]
             columns = {
                 name: [row[part] for row, part in zip(column, windows, strict=True)]

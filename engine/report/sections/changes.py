@@ -2,6 +2,7 @@
 
 import datetime
 
+from ..breakdown import shares
 from ..comparisons import REST, Cell, comparisons
 from ..section import Figure, Section
 from ..study import Study
@@ -36,7 +37,11 @@ def changes(study: Study) -> Section:
         if not distinct and any(map(belongs, rows)):
             absent.append(name)
     if absent:
-        section.findings.append(f"No difference {' or '.join(absent)} is clear of chance.")
+        finding = f"No difference {' or '.join(absent)} is clear of chance."
+        whole = shares(study, corrected=False).row(0, named=True)
+        if study.count == "posts" and whole["effective"] < whole["distinct"] / 10:
+            finding += " A few much-copied posts sway these shares; “count: distinct” sees more."
+        section.findings.append(finding)
 
     section.content.append(
         f"Of {amount(len(rows), 'comparison')}, {len(held):,} hold: their p-value is under 0.05"
@@ -87,7 +92,8 @@ def _sentence(study: Study, row: Cell) -> str:
             "rose" if row["difference"] > 0 else "fell",
             "on" if row["compares"] == "day" else "in",
         )
-        text = f"the share of {unit} that are {label} {moved} from {then} {at} {that} to {now} {at} {this}"
+        text = f"the share of {unit} that are {label} {moved}"
+        text += f" from {then} {at} {that} to {now} {at} {this}"
     else:
         about = "about" if row["compares"] == "aspect" else f"with {row['compares']}"
         often = "more" if row["difference"] > 0 else "less"
@@ -100,7 +106,9 @@ def _sentence(study: Study, row: Cell) -> str:
 
 def _worded(study: Study, row: Cell) -> Cell:
     this, that = (_name(study, row, side).strip("“”") for side in ("this", "that"))
-    within = f" ({row['of']})" if row["within"] else ""
+    if row["compares"] in study.by.values():
+        this = f"{row['compares']} {this}"
+    within = f", for {row['within']} {row['of']}" if row["within"] else ""
     verdict = f"no: dominated by {row['dominated_by']}" if row["dominated_by"] else "no"
     return {
         "comparison": f"{this} against {that}{within}",

@@ -3,8 +3,8 @@
 from ..breakdown import counts
 from ..charts import MOST_ROWS, bars, crossed, share_figure, table
 from ..section import Figure, Section
+from ..series import over_time
 from ..study import Study
-from .timeline import over_time
 
 
 def groups(study: Study) -> Section:
@@ -26,8 +26,8 @@ def groups(study: Study) -> Section:
         else:
             section.content += [
                 share_figure(study, key, name, f"Shares by {column}"),
-                *crossed(study, "aspect", key, f"{name}-and-aspect", f"By aspect and {column}"),
-                *crossed(study, key, "period", f"{name}-and-period", f"By {column} and period"),
-                *over_time(study, key, f"{name}-and-time", f"By {column} and {study.every}"),
+                *crossed(study, "aspect", key, f"{name}-and-aspect", f"by aspect and {column}"),
+                *crossed(study, key, "period", f"{name}-and-period", f"by {column} and period"),
+                *over_time(study, key, f"{name}-and-time", f"Shares by {column} over time"),
             ]
     return section

@@ -35,7 +35,7 @@ def overall(study: Study) -> Section:
     }
     section.findings = _findings(study, cells, size)
     section.cautions = _cautions(study)
-    about = f"The labels come from {basis.source}. {COUNTED[study.count]}"
+    about = COUNTED[study.count]
     if set(study.classes) <= set(SENTIMENTS):
         about += " They measure the tone of the words, not which side a writer is on."
     section.content = [about, _by_count(study)]
@@ -59,7 +59,8 @@ def _findings(study: Study, cells: list[dict[str, Any]], size: str) -> list[str]
         "authors": amount(cells[0].get("authors", 0), "author"),
     }[study.count]
     parts = [f"{share_of(cell)} are {described(cell['label'])}" for cell in named]
-    first = f"Of {counted}, {listing(parts)}{' in tone' if tone else ''}."
+    first = f"Of {counted}, {listing(parts)}{' in tone' if tone else ''},"
+    first += f" according to {study.basis.source}."
     if study.basis.sample:
         plain = shares(study, corrected=False).to_dicts()[cells.index(named[0])]
         first += (

@@ -43,7 +43,7 @@ def trust(study: Study) -> Section:
 
     rows = "Scores are taken on test posts that no step learnt from, nor from any copy of them."
     if facts.folds:
-        rows = f"In {facts.folds}-fold cross-validation, each post is scored by a model that never saw it."
+        rows = f"Over {facts.folds} folds, each post is scored by a model that never saw it."
     section.content.append(f"{rows} Their 95% intervals resample groups of copies.")
     if any(score.measure == "agreement" for score in scores):
         section.content.append(
@@ -68,8 +68,9 @@ def _cautions(study: Study) -> list[str]:
     for file, source in ((study.posts, facts.data), (study.held_out, facts.train)):
         if file and source and (lexicon := repeated_lexicon(study, file, source)):
             cautions.append(
-                f"The labels in {gold_source(source)} merely repeat the lexicon “{lexicon}”, or very"
-                " nearly. Scores against them are agreement, and shares of them leave out its error."
+                f"The labels in {gold_source(source)} merely repeat the lexicon “{lexicon}”,"
+                " or very nearly. Scores against them are agreement, and shares of them leave out"
+                " its error."
             )
     return cautions
 
@@ -82,7 +83,8 @@ def _findings(study: Study, judged: str, own: list[Score]) -> list[str]:
             called = "scores" if score.measure == "accuracy" else "agrees at"
             findings.append(
                 f"Against {score.reference}, “{judged}” {called} micro F1"
-                f" {_decimal(score, 'micro_f1')} and macro F1 {_decimal(score, 'macro_f1')} on {rows}."
+                f" {_decimal(score, 'micro_f1')} and macro F1 {_decimal(score, 'macro_f1')}"
+                f" on {rows}."
             )
         elif score.measure == "accuracy":
             findings.append(

@@ -39,11 +39,12 @@ def _phrases(study: Study) -> list[Figure]:
     if top.is_empty():
         return []
     chart = {
-        "facet": category("kind", sort=["bigram", "trigram"]),
-        "spec": bars("term", "texts", "Texts") | {"width": 170},
-        "resolve": {"scale": {"x": "independent", "y": "independent"}},
+        "hconcat": [
+            bars("term", "texts", "Texts")
+            | {"width": 170, "transform": [{"filter": {"field": "kind", "equal": kind}}]}
+            for kind in sorted(set(top["kind"]))
+        ]
     }
-    chart["spec"]["encoding"]["y"]["sort"] = {"field": "texts", "op": "max", "order": "descending"}
     figures = [Figure("phrases", "Leading bigrams and trigrams", top.to_dicts(), chart)]
     if study.basis.multi and study.classes:
         top = _commonest(with_column(study, found, "label"), ["label", "kind", "term"], PHRASES)

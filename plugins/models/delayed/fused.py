@@ -9,6 +9,8 @@ Within a program the compiler is free to give one value to different threads in 
 Hence the barriers: one before the tape is overwritten, and one before a product reads it back.
 """
 
+# mypy: allow-untyped-decorators
+
 from typing import Any
 
 import torch

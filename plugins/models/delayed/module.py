@@ -121,7 +121,8 @@ class DelayedRNN(nn.Module):
             self.recurrent_bias,
         )
         plan = Plan(stepper, self.cell, stride, self._spare)
-        states: Tensor = Recurrence.apply(plan, *(tensor.contiguous() for tensor in tensors))
+        contiguous = (tensor.contiguous() for tensor in tensors)
+        states: Tensor = Recurrence.apply(plan, *contiguous)  # type: ignore[no-untyped-call]
         return states[ahead:total]
 
     def extra_repr(self) -> str:

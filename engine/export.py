@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
 from .errors import EngineError
 from .report.privacy import spreadsheet_cell
@@ -36,7 +37,11 @@ def as_cells(table: pl.LazyFrame) -> pl.LazyFrame:
         cs.by_dtype(pl.Categorical, pl.Binary).cast(pl.String, strict=False),
     )
     table = table.with_columns(
-        pl.struct(value=name).struct.json_encode().str.slice(len('{"value":')).str.head(-1).alias(name)
+        pl.struct(value=name)
+        .struct.json_encode()
+        .str.slice(len('{"value":'))
+        .str.head(-1)
+        .alias(name)
         for name, dtype in table.collect_schema().items()
         if dtype.is_nested()
     )

@@ -148,9 +148,9 @@ def _columns(step: FittedStep, rows: Rows, bench: Workbench) -> pl.DataFrame:
     columns: list[pl.Series] = []
     for kind in step.step.stage.gives:
         if kind == SENTIMENT:
-            columns += _answer_columns(bench.value(step, SENTIMENT, rows))
+            columns.extend(_answer_columns(bench.value(step, SENTIMENT, rows)))
         elif kind.columns:
-            columns += pl.DataFrame(dict(kind.columns(bench.value(step, kind, rows))))
+            columns.extend(pl.DataFrame(dict(kind.columns(bench.value(step, kind, rows)))))
     return pl.DataFrame(columns).cast({pl.Null: pl.String}).fill_nan(None)
 
 

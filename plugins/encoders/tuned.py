@@ -11,7 +11,6 @@ from safetensors.torch import load_model, save_model
 from torch import Tensor
 
 from engine import (
-    TARGET,
     Answers,
     Examples,
     Fitted,

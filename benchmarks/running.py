@@ -10,6 +10,8 @@ from sklearn import metrics
 
 import engine
 
+SHIPPED = Path(__file__).parents[1] / "pipelines"
+
 
 def arguments(description, parts=()):
     parser = argparse.ArgumentParser(description=description)
@@ -23,7 +25,7 @@ def arguments(description, parts=()):
 def run(steps, data, out, train=None, set=(), **blocks):
     """`steps` is a list of them, or a shipped pipeline's name."""
     if isinstance(steps, str):
-        pipeline = Path(__file__).parents[1] / "pipelines" / f"{steps}.yaml"
+        pipeline = SHIPPED / f"{steps}.yaml"
     else:
         pipeline = {"name": out.name, "steps": steps, **blocks}
     return engine.run(pipeline, data, train, out, set=set, cache=False)

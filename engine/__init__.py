@@ -33,15 +33,20 @@ from .kinds import (
     Topics,
     WordVectors,
 )
-from .progress import progress
-from .stages import Classifier, Extractor, Fitted, Labeler, Optimizer, Range, Search
+from .progress import progress, say
+from .stages import Classifier, Extractor, Fitted, Labeler, ModelName, Optimizer, Range, Search
 from .state import load_state, save_state
 
 if TYPE_CHECKING:
-    from .runner import check, run
+    from .comparing import compare
+    from .runner import check, run, run_seeds
     from .runs import Run, load
 
-_ON_DEMAND = {"check": "runner", "run": "runner", "Run": "runs", "load": "runs"}
+_ON_DEMAND = {
+    **dict.fromkeys(("check", "run", "run_seeds"), "runner"),
+    **dict.fromkeys(("Run", "load"), "runs"),
+    "compare": "comparing",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -79,6 +84,7 @@ __all__ = [
     "Labeler",
     "Lesson",
     "Locations",
+    "ModelName",
     "Need",
     "Note",
     "Optimizer",
@@ -94,13 +100,16 @@ __all__ = [
     "Topics",
     "WordVectors",
     "check",
+    "compare",
     "concatenate",
     "hookimpl",
     "load",
     "load_state",
     "progress",
     "run",
+    "run_seeds",
     "save_state",
+    "say",
     "suggest",
     "take",
 ]  # fmt: skip

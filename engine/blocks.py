@@ -47,6 +47,10 @@ class Data:
     """The column that puts each row in train, validation or test."""
     label_names: dict[str, str] = field(factory=dict)
     """What the codes in the label column stand for, such as `{0: negative, 4: positive}`."""
+    gold: Path | None = None
+    """Labels for some posts, as `engine sample` writes them, in place of any label column."""
+    gold_is_random: bool = True
+    """Set it to false if the posts in `gold` were picked, not drawn: they then correct no share."""
     day_first: bool | None = None
     """Whether 03/04/2024 is in April, for files whose dates do not settle it."""
     keep: Filter | None = None

@@ -62,6 +62,11 @@ class Cache:
                     raise
         return entry
 
+    def checksums(self, part: Path) -> dict[str, str]:
+        """Those of the files in a folder of an entry."""
+        known = json.loads((part.parent / _CHECKSUMS).read_bytes())
+        return {name: found for name, found in known.items() if name.startswith(f"{part.name}/")}
+
     def entry(self, key: str, write: Callable[[Path], object]) -> Path:
         return self.find(key) or self.add(key, write)
 

@@ -16,7 +16,8 @@ from .pipeline import GOLD, Pipeline, Step, build_pipeline, every_mistake
 from .reading import Source, open_posts
 from .registry import Registry
 from .search import judged_step
-from .wiring import Supply, wire
+from .sheet import read_sheet
+from .wiring import Supply, teachers, wire
 
 PipelineLike = str | PathLike[str] | Mapping[str, Any]
 Posts = Any
@@ -53,10 +54,14 @@ def make_plan(
             with noting():
                 if options := getattr(pipeline, block):
                     sources[block] = open_source(options, pipeline.report, posts, block)
+                    if options.gold:
+                        read_sheet(options)
         supply = Supply(gold=True)
         if teaching := sources.get("train" if pipeline.train else "data"):
             columns = teaching.facts.columns
             gold, multi = "label" in columns, isinstance(columns.get("label"), tuple)
+            if teaching.data.gold:
+                gold, multi = True, False
             supply = Supply(gold, gold, multi, "aspect" in columns)
             if pipeline.train and not gold and not _has_labeler(pipeline.steps):
                 raise EngineError("the file to train on has no label column; set train.label")
@@ -87,16 +92,20 @@ def check_steps(steps: Sequence[Step], supply: Supply, registry: Registry) -> tu
     wired = wire(steps, supply, registry)
     with every_mistake() as noting:
         for step in wired:
-            if step.stage.kind == "optimizer":
-                with noting():
+            with noting():
+                if step.stage.kind == "optimizer":
                     judged_step(step, wired, supply)
+                if step.only_teaches and not any(step.name in teachers(s) for s in wired):
+                    raise step.error(f"{step.name} only teaches, but no classifier learns from it")
     return wired
 
 
 def _check_report(pipeline: Pipeline, source: Source) -> None:
     report, facts = pipeline.report, source.facts
-    answering = [step.name for step in pipeline.steps if SENTIMENT in step.stage.gives]
-    labels = [*answering, *([GOLD] if "label" in facts.columns else [])]
+    answering = [
+        s.name for s in pipeline.steps if SENTIMENT in s.stage.gives and not s.only_teaches
+    ]
+    labels = [*answering, *([GOLD] if "label" in facts.columns or source.data.gold else [])]
     with every_mistake() as noting:
         with noting():
             if report.labels not in (None, *labels):

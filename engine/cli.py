@@ -1,10 +1,11 @@
 """The `engine` command."""
 
 import json
+import re
 import sys
 import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +13,8 @@ import engine
 
 from .progress import printable, say
 from .registry import discover
+
+MOST_SEEDS = 1000
 
 app = typer.Typer(
     help="What people talk about in a file of posts, how they feel, and how far to trust it.",
@@ -39,6 +42,10 @@ PluginFiles = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="Load plugins from a Python file."),
 ]
+RayAddress = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Score and search on Ray: `local`, or a cluster's."),
+]
 
 
 def _show(text: str) -> None:
@@ -58,13 +65,66 @@ def run(
     settings: Settings = None,
     plugins: PluginFiles = None,
     cache: Annotated[bool, typer.Option(help="Reuse and keep the results of steps.")] = True,
+    seeds: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Repeat for seeds such as 0-4, into DIR/seed-N."),
+    ] = None,
+    ray: RayAddress = None,
 ) -> None:
     """Fit, score and report."""
-    _conclude(
-        engine.run(
-            pipeline, data, train, out, set=settings or (), plugins=plugins or (), cache=cache
-        )
-    )
+    options: dict[str, Any] = {"set": settings or (), "plugins": plugins or (), "cache": cache}
+    if seeds is None:
+        _conclude(engine.run(pipeline, data, train, out, ray=ray, **options))
+        return
+    runs = engine.run_seeds(pipeline, _seeds(seeds), data, train, out, ray=ray, **options)
+    _show(f"Made {len(runs)} runs. See their spread with: engine compare {runs[0].folder.parent}")
+
+
+def _seeds(text: str) -> list[int]:
+    seeds: list[int] = []
+    for part in text.replace(" ", "").split(","):
+        ends = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)
+        span = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else range(0)
+        if not 0 < len(span) <= MOST_SEEDS:
+            raise engine.EngineError(f"--seeds takes up to {MOST_SEEDS:,}, written like 0-4 or 1,5")
+        seeds += span
+    return list(dict.fromkeys(seeds))
+
+
+@app.command()
+def sample(
+    run_dir: RunFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new .csv or .xlsx file.")],
+    size: Annotated[int, typer.Option("-n", metavar="ROWS", help="How many to draw.")] = 300,
+    aspects: Annotated[bool, typer.Option("--aspects", help="Draw posts' aspects.")] = False,
+    labels: Annotated[
+        str, typer.Option(metavar="A,B,C", help="The labels to offer; by default the run's own.")
+    ] = "",
+    seed: Annotated[int, typer.Option(metavar="N", help="Another seed draws other rows.")] = 0,
+) -> None:
+    """Draw posts at random for people to label."""
+    names = [name.strip() for name in labels.split(",") if name.strip()]
+    drawn = engine.load(run_dir).sample(out, size, aspects=aspects, labels=names, seed=seed)
+    _show(f"Wrote {drawn:,} rows to {out}. Fill in `label`, then run with --set data.gold={out}")
+
+
+@app.command()
+def compare(
+    run_dirs: Annotated[
+        list[Path], typer.Argument(metavar="RUN_DIR...", help="Runs, or folders of runs.")
+    ],
+    metric: Annotated[str, typer.Option(metavar="NAME", help="What to rank by.")] = "macro_f1",
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .csv file too.")] = None,
+) -> None:
+    """Rank runs on the same test rows."""
+    from .comparing import describe_comparison
+    from .export import check_ending, export
+
+    table = engine.compare(run_dirs, metric)
+    _show(describe_comparison(table))
+    if out:
+        check_ending(out)
+        export(table.lazy(), out)
 
 
 @app.command()
@@ -83,16 +143,17 @@ def predict(
     ] = None,
     settings: Settings = None,
     plugins: PluginFiles = None,
+    ray: RayAddress = None,
 ) -> None:
     """Apply a finished run to new posts."""
     if not out and (aspects or not report):
         raise engine.EngineError("say where the answers go: --out FILE, or --report DIR")
     finished = engine.load(run_dir, plugins or ())
     if out:
-        finished.predict_file(data, out, aspects=aspects, set=settings or ())
+        finished.predict_file(data, out, aspects=aspects, set=settings or (), ray=ray)
         _show(f"Wrote {out}")
     if report:
-        _conclude(finished.report(data, report, set=settings or ()))
+        _conclude(finished.report(data, report, set=settings or (), ray=ray))
 
 
 @app.command()
@@ -161,6 +222,14 @@ def show_cache(
 def main() -> None:
     try:
         app()
-    except (engine.EngineError, OSError) as error:
-        say(f"Error: {error}")
+    except Exception as error:
+        # Each library that writes files reports a full disk by an exception of its own.
+        full = re.search("No space left on device|File too large|quota exceeded", str(error))
+        if not (full or isinstance(error, engine.EngineError | OSError)):
+            raise
+        say(
+            f"Error: cannot write ({full[0]}). No earlier run has changed."
+            if full
+            else f"Error: {error}"
+        )
         sys.exit(2)

@@ -1,5 +1,6 @@
 """A file of posts, staged on disk, with its copies grouped and its groups split."""
 
+import glob
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +13,13 @@ from attrs import define, evolve
 from .blocks import Split
 from .errors import EngineError
 from .facts import SourceFacts
+from .gold import Gold
 from .progress import progress, say
 from .reading import Source
 from .rows import COLUMNS
+from .sheet import match_gold
 
+GOLD_FOLDS = 5
 SHORTEST_STEM = 20
 """A shorter text that ends in an ellipsis is not taken for the cut-off start of another."""
 
@@ -46,22 +50,26 @@ CREATE TABLE sides AS
 WITH groups AS (
     SELECT grp, bool_or(gold) AS gold, max(_split) AS given, min(_split) = 'test' AS tested,
         bool_or(print IN (SELECT print FROM learnt)) AS learnt,
+        bool_or(row IN (SELECT row FROM drawn)) AS drawn,
         md5($seed || ':' || row_number() OVER (ORDER BY grp)) AS lot
     FROM grouped GROUP BY grp
 ), dealt AS (
-    SELECT *, row_number() OVER (pile ORDER BY lot) - 1 AS place, count(*) OVER pile AS size
+    SELECT *, row_number() OVER (pile ORDER BY lot) - 1 AS place, count(*) OVER pile AS size,
+        row_number() OVER (PARTITION BY gold OR drawn ORDER BY lot) - 1 AS turn
     FROM groups WINDOW pile AS (PARTITION BY gold, tested)
 ), parts AS (
     SELECT *, CASE
         WHEN learnt THEN 'train'
-        WHEN tested OR (gold AND $gold_is_test) OR place < round($test * size) THEN 'test'
+        WHEN tested OR (drawn AND $drawn_is_test) OR place < round($test * size) THEN 'test'
         WHEN given = 'validation' THEN 'validation'
         WHEN place < round($test * size) + round($validation * size) THEN 'validation'
         ELSE 'train' END AS part
     FROM dealt
 )
-SELECT row, grp AS "group", print AS _print, lot AS _lot, (place % $folds)::INTEGER AS fold, CASE
+SELECT row, grp AS "group", print AS _print, lot AS _lot, (turn % $folds)::INTEGER AS fold,
+    drawn AS _drawn, CASE
     WHEN learnt THEN 'train'
+    WHEN drawn AND $drawn_is_test THEN 'test'
     WHEN _split = 'train' THEN if(part = 'validation' AND given = 'train', part, _split)
     ELSE coalesce(_split, part) END AS _part
 FROM grouped JOIN parts USING (grp)
@@ -71,6 +79,9 @@ SELECT first(row ORDER BY _cut, row) AS row
 FROM posts JOIN sides USING (row) WHERE _part != 'test'
 GROUP BY "group", _part, _aspect, _start, gold
 ORDER BY gold IS NULL, min(_lot), 1 LIMIT $size
+"""
+_FEW_DRAWN = """
+SELECT 2 * count(DISTINCT "group") FILTER (_drawn) <= count(DISTINCT "group") FROM sides
 """
 _OVERLAP = """
 SELECT count(*) FROM sides
@@ -112,7 +123,11 @@ class Corpus:
     sizes: list[int]
     """The rows in each staged part."""
     hash: str
+    gold: Gold | None = None
+    """Labels from a file of their own."""
     folds: int | None = None
+    only_gold_folds: bool = False
+    """Whether the folds hold out only the gold file's posts, beside a plain split of the rest."""
 
     @classmethod
     def stage(cls, source: Source, folder: Path) -> "Corpus":
@@ -121,6 +136,8 @@ class Corpus:
         content, statuses = hashlib.sha256(), set()
         with progress("Reading", None) as advance:
             for batch in source.batches():
+                if source.data.gold:
+                    batch = batch.with_columns(gold=pl.lit(None, pl.String))
                 copy_keys(batch).write_parquet(folder / f"{len(sizes):06}.part", compression="lz4")
                 content.update(batch.select("text", "_aspect", "gold").write_ndjson().encode())
                 statuses.update(batch["status"].unique())
@@ -132,10 +149,14 @@ class Corpus:
             raise EngineError(
                 f"{name} has no post to study: {why if statuses else 'it has no rows'}"
             )
-        say(describe_columns(source.facts))
-        for note in source.facts.notes:
+        corpus = cls(folder, source.facts, sizes, content.hexdigest())
+        if source.data.gold:
+            corpus.gold = match_gold(source.data, corpus.posts(), corpus.has_aspects)
+            corpus.facts = corpus.gold.added_to(source.facts)
+        say(describe_columns(corpus.facts))
+        for note in corpus.facts.notes:
             say(note)
-        return cls(folder, source.facts, sizes, content.hexdigest())
+        return corpus
 
     @property
     def has_aspects(self) -> bool:
@@ -145,61 +166,73 @@ class Corpus:
         return pl.scan_parquet(self._parts(), glob=False)
 
     def split(
-        self, split: Split | None, learnt: pl.DataFrame | None = None, gold_is_test: bool = False
+        self, split: Split | None, learnt: pl.DataFrame | None = None, teaches: bool = True
     ) -> pl.DataFrame:
         """Divide the posts, and return the sample to fit on: one of each group of copies.
 
         `learnt` has the prints of posts that a model has seen elsewhere; they are never test rows.
-        With no `split`, nothing is to be fitted and all other posts are test rows.
+        With no `split`, nothing is to be fitted and all other posts are test rows. `teaches` is
+        false if the classifiers learn from another file. A gold file moves no post from one part
+        to another, so that a run's aspects stay as they were when its sample was drawn.
         """
         given = set(self.posts().select(pl.col("_split").unique()).collect()["_split"]) - {None}
         column, test = "_split", 0 if given or not split or split.folds else split.test
         if split is None:
             split, column, test, given = Split(1, 0, 0), "NULL::VARCHAR AS _split", 1, set()
-        self.folds = None if given else split.folds
+        self.folds = asked = None if given or not teaches else split.folds
+        if self.gold and teaches:
+            self.folds = split.folds or GOLD_FOLDS
         validation = 0 if "validation" in given else split.validation
         with self._database(column) as database:
-            prints = pl.DataFrame(schema={"print": pl.Int64}) if learnt is None else learnt
-            prints.write_parquet(self.folder / "learnt.parquet")
-            database.read_parquet(str(self.folder / "learnt.parquet")).create_view("learnt")
+            none = pl.DataFrame(schema={"print": pl.Int64, "row": pl.Int64})
+            drawn = self.gold.labels if self.gold else none
+            for name, table in (("learnt", none if learnt is None else learnt), ("drawn", drawn)):
+                table.write_parquet(file := self.folder / f"{name}.parquet")
+                database.read_parquet(glob.escape(str(file))).create_view(name)
             database.execute(_GROUPS)
             shares = {"test": test, "validation": validation, "folds": self.folds}
-            database.execute(
-                _SPLIT, {**shares, "seed": str(split.seed), "gold_is_test": gold_is_test}
-            )
+            choices = {"seed": str(split.seed), "drawn_is_test": not teaches}
+            database.execute(_SPLIT, shares | choices)
+            few = database.execute(_FEW_DRAWN).fetchall()[0][0]
+            self.only_gold_folds = bool(self.folds and few and not asked)
             sides = database.sql("SELECT * EXCLUDE (_lot) FROM sides ORDER BY row")
             sides.write_parquet(str(self.folder / "sides.parquet"))
             rows = database.execute(_SAMPLE, {"size": split.sample}).fetchnumpy()["row"]
             overlap = database.execute(_OVERLAP).fetchall()[0][0]
         if overlap:
-            self._note(
+            self.note(
                 f"The split column puts {overlap:,} test rows on the other side from their copies, "
                 "which flatters the scores."
             )
-        if given and split.folds:
-            self._note("The data's split column is used in place of folds.")
+        if given and split.folds and not self.folds:
+            self.note("The data's split column is used in place of folds.")
         if len(rows) == split.sample:
-            self._note(f"Steps were fitted on a sample of {split.sample:,} distinct posts.")
+            self.note(f"Steps were fitted on a sample of {split.sample:,} distinct posts.")
         chosen = pl.col("row").is_in(pl.Series(rows, dtype=pl.Int64).implode())
-        columns = (*COLUMNS, "gold", "group", "fold", "_part", "_print")
-        return pl.concat(batch.filter(chosen).select(columns) for batch in self.batches())
+        parts = []
+        for batch in self.batches():
+            sample = batch.filter(chosen).with_columns(_gold_only=False)
+            parts += self.gold.fitting_rows(sample, batch, teaches) if self.gold else [sample]
+        columns = (*COLUMNS, "gold", "group", "fold", "_part", "_print", "_drawn", "_gold_only")
+        return pl.concat(part.select(columns) for part in parts)
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The posts with their `group`, `split` and `fold`."""
         sides = pl.scan_parquet(self.folder / "sides.parquet", glob=False)
-        split = pl.when(pl.col("fold").is_not_null()).then(pl.lit("test")).otherwise("_part")
+        tested = pl.col("_drawn") if self.only_gold_folds else pl.col("fold").is_not_null()
+        split = pl.when(tested).then(pl.lit("test")).otherwise("_part")
         for part in self._parts():
             posts = pl.read_parquet(part, glob=False).drop("_key", "_cut")
             within = pl.col("row").is_between(posts["row"].first(), posts["row"].last())
             joined = posts.join(
                 sides.filter(within).collect(), "row", "left", maintain_order="left"
             )
-            yield joined.with_columns(split=split)
+            yield (self.gold.label_posts(joined) if self.gold else joined).with_columns(split=split)
 
     def _parts(self) -> list[Path]:
         return [self.folder / f"{number:06}.part" for number in range(len(self.sizes))]
 
-    def _note(self, text: str) -> None:
+    def note(self, text: str) -> None:
         say(text)
         self.facts = evolve(self.facts, notes=(*self.facts.notes, text))
 
@@ -208,6 +241,6 @@ class Corpus:
         settings = {"memory_limit": "1GB", "temp_directory": str(self.folder / "spill")}
         with duckdb.connect(config=dict(settings)) as database:
             database.execute("SET enable_progress_bar = false")
-            posts = database.read_parquet([str(part) for part in self._parts()])
+            posts = database.read_parquet([glob.escape(str(part)) for part in self._parts()])
             posts.project(f"row, gold, _key, _cut, _aspect, _start, {column}").create_view("posts")
             yield database

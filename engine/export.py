@@ -1,6 +1,8 @@
 """Writing a table of answers in the format that a file's ending names."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -17,9 +19,17 @@ def check_ending(file: Path) -> None:
         raise EngineError(f"{file} must end in one of {', '.join(ENDINGS)}")
 
 
-def export(table: pl.LazyFrame, file: Path) -> None:
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """A path to write to, which takes the file's place only when it is whole."""
+    file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".engine-") as scratch:
-        partial = Path(scratch, "table")
+        yield (partial := Path(scratch, "table"))
+        partial.replace(file)
+
+
+def export(table: pl.LazyFrame, file: Path) -> None:
+    with replacing(file) as partial:
         match file.suffix.lower():
             case ".parquet":
                 table.sink_parquet(partial)
@@ -27,7 +37,6 @@ def export(table: pl.LazyFrame, file: Path) -> None:
                 table.sink_ndjson(partial)
             case _:
                 as_cells(table).sink_csv(partial)
-        partial.replace(file)
 
 
 def as_cells(table: pl.LazyFrame) -> pl.LazyFrame:

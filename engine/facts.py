@@ -41,6 +41,8 @@ class StepFacts:
     lexicon: str | None = None
     towards_aspects: bool = False
     """Whether it answers for each aspect, instead of giving it the whole post's answer."""
+    only_teaches: bool = False
+    """If so, it has answers on some test rows only."""
     untuned_of: str | None = None
     """The tuned step of which this is the untuned twin; it has answers on test rows only."""
 

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 import polars as pl
 
 from .cache import Cache, stage_version
+from .crews import Crew
 from .kinds import ASPECTS, PLACES, SENTIMENT, TARGET
 from .lessons import ASPECT_SOURCE, prepare_lesson
 from .material import Material, Sample
@@ -17,14 +18,18 @@ from .pipeline import GOLD, Step
 from .progress import say
 from .rows import digest
 from .stages import Classifier, Fitted, Unsupervised
-from .wiring import last_giving, lineage, parents
+from .wiring import last_giving, lineage, parents, teachers
 from .workbench import FittedStep, Model, Workbench
 
 
 class Fitter:
-    def __init__(self, seed: int, cache: Cache, bench: Workbench) -> None:
-        self.seed, self.cache, self.bench = seed, cache, bench
+    def __init__(
+        self, seed: int, cache: Cache, bench: Workbench, cluster: Crew | None = None
+    ) -> None:
+        self.seed, self.cache, self.bench, self.cluster = seed, cache, bench, cluster
         self._known: WeakValueDictionary[str, FittedStep] = WeakValueDictionary()
+        self.settled: Model = {}
+        """Steps to take as they are, whatever the material."""
 
     def fit(
         self, variants: Sequence[Sequence[Step]], material: Material, keep: bool = True
@@ -36,20 +41,34 @@ class Fitter:
         models: list[Model] = [{} for _ in variants]
         for steps in zip(*variants, strict=True):
             samples = _samples(steps[0], variants[0], material)
-            pending: dict[str, FittedStep] = {}
+            name, keys = steps[0].name, []
+            found: Model = {}
+            pending: Model = {}
             for step, model in zip(steps, models, strict=True):
                 planned = self._plan(step, model, samples)
-                known = self._known.get(planned.key) or (self._restore(planned) if keep else None)
-                model[step.name] = known or pending.setdefault(planned.key, planned)
+                keys.append(key := planned.key)
+                known = self.settled.get(name) or self._known.get(key)
+                if known := known or (self._restore(planned) if keep else None):
+                    found[key] = known
+                else:
+                    pending[key] = planned
             if pending:
                 if keep and _learns(steps[0]):
-                    say(f"Fitting {steps[0].name}")
+                    say(f"Fitting {name}")
                 self._learn(list(pending.values()), samples)
-            for fitted in (model[steps[0].name] for model in models):
-                self._known[fitted.key] = fitted
+            for key, model in zip(keys, models, strict=True):
+                fitted = found.get(key) or pending[key]
                 if keep and fitted.folder is None:
                     self._keep(fitted, samples[0])
+                model[name] = self._known[key] = self._by_state(fitted)
         return models
+
+    def _by_state(self, step: FittedStep) -> FittedStep:
+        """One step for all fits that came to the same state, as an encoder's do in every fold."""
+        if not step.folder or not (state := self.cache.checksums(step.folder)):
+            return step
+        step.key = digest(_recipe(step.step, step.parents), state, step.towards_aspects)
+        return self._known.setdefault(step.key, step)
 
     def _keep(self, step: FittedStep, sample: Sample) -> None:
         step.pieces = tuple(step.fitted.describe())
@@ -67,20 +86,12 @@ class Fitter:
         )
         teacher = sources.get(step.teacher or GOLD)
         finder = last_giving(ASPECTS, [fitted.step for fitted in earlier.values()])
-        weak = teacher or getattr(step.stage, "warm_up", None)
-        if weak and finder and towards_aspects:
+        if teachers(step) and finder and towards_aspects:
             sources[ASPECT_SOURCE] = earlier[finder]
         learnt = [sample.text_digest for sample in samples] if _learns(step) else []
         if step.teacher == GOLD:
             learnt.append(samples[0].gold_digest)
-        key = digest(
-            step.name,
-            stage_version(step.stage),
-            [(link.kind.name, link.steps) for link in step.links],
-            {name: source.key for name, source in sources.items()},
-            step.teacher,
-            learnt and (learnt, self.seed),
-        )
+        key = digest(_recipe(step, sources), learnt and (learnt, self.seed))
         english_only = step.stage.english_only or bool(teacher and teacher.english_only)
         return FittedStep(step, key, sources, None, towards_aspects, english_only)
 
@@ -91,7 +102,8 @@ class Fitter:
             candidates = []
             for step in steps:
                 lesson, has_targets = prepare_lesson(step, samples[0], self.bench)
-                step.towards_aspects &= has_targets
+                if any(link.kind == TARGET for link in step.step.links):
+                    step.towards_aspects &= has_targets
                 assert isinstance(step.step.stage, Classifier)
                 candidates.append((step.step.stage, lesson))
             start = time.perf_counter()
@@ -121,6 +133,12 @@ class Fitter:
         return step.restore(saved, entry / "state")
 
 
+def _recipe(step: Step, sources: Model) -> tuple[object, ...]:
+    links = [(link.kind.name, link.steps) for link in step.links]
+    keys = {name: source.key for name, source in sources.items()}
+    return step.name, stage_version(step.stage), links, keys, step.teacher
+
+
 def _save(step: FittedStep, entry: Path) -> None:
     (entry / "state").mkdir()
     step.fitted.save(entry / "state")
@@ -144,7 +162,7 @@ def _samples(step: Step, steps: Sequence[Step], material: Material) -> list[Samp
 
 def _distinct_posts(samples: Sequence[Sample]) -> Sample:
     parts = [
-        sample.train.posts.unique("group", keep="first", maintain_order=True).drop("gold")
+        sample.open.train.posts.unique("group", keep="first", maintain_order=True).drop("gold")
         for sample in samples
     ]
     return Sample(pl.concat(parts), samples[0].facts)
@@ -155,7 +173,7 @@ def needed_for(names: Sequence[str], steps: Sequence[Step]) -> list[Step]:
     by_name = {step.name: step for step in steps}
     wanted = set().union(*(lineage(name, by_name) for name in names))
     for position, step in enumerate(steps):
-        weak = step.teacher not in (None, GOLD) or getattr(step.stage, "warm_up", None)
-        if step.name in wanted and weak and (finder := last_giving(ASPECTS, steps[:position])):
+        finder = last_giving(ASPECTS, steps[:position])
+        if step.name in wanted and teachers(step) and finder:
             wanted |= lineage(finder, by_name)
     return [step for step in steps if step.name in wanted]

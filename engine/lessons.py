@@ -22,7 +22,7 @@ def labelled_rows(
     """The rows of `part` that the teacher has a label for, and those labels."""
     if teacher == GOLD:
         return part.labelled.rows, part.labelled.gold(classes)
-    rows, source = part.rows, step.parents[teacher]
+    rows, source = part.open.rows, step.parents[teacher]
     finder = step.parents.get(ASPECT_SOURCE)
     if finder and source.towards_aspects and rows.own_aspect is None:
         spans = [

@@ -31,6 +31,7 @@ class Manifest:
     seed: int
     data: Data
     report: Report
+    studied: SourceFacts
     teaching: SourceFacts
     """The file that the classifiers learnt from."""
     data_hash: str
@@ -51,7 +52,7 @@ def save_model(run: Path, manifest: Manifest, model: Model) -> None:
             }
         )
     head = {"product": PRODUCT, "format": FORMAT, "packages": _package_versions()}
-    text = json.dumps({**head, **spell(manifest), "steps": steps}, indent=1)
+    text = json.dumps({**head, **spell(manifest), "steps": steps})
     (run / MANIFEST).write_text(text, encoding="utf-8")
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 from attrs import define, evolve
 
-from .answers import Answers
+from .answers import SENTIMENTS, Answers
 from .facts import SourceFacts
 from .rows import COLUMNS, Rows, frame_digest
 from .wiring import Supply
@@ -39,16 +39,21 @@ class Sample:
         return self.where(pl.col("gold").is_not_null())
 
     @cached_property
+    def open(self) -> Self:
+        """The rows that may be learnt from without their gold labels."""
+        return self.where(~pl.col("_gold_only"))
+
+    @cached_property
     def rows(self) -> Rows:
         return Rows.of(self.posts, "aspect" in self.facts.columns)
 
     @cached_property
     def text_digest(self) -> str:
-        return frame_digest(self.posts.select(*COLUMNS, "_part"))
+        return frame_digest(self.open.posts.select(*COLUMNS, "_part"))
 
     @cached_property
     def gold_digest(self) -> str:
-        return frame_digest(self.posts.select("gold"))
+        return frame_digest(self.labelled.posts.select(*COLUMNS, "_part", "gold"))
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -65,7 +70,8 @@ class Sample:
         labelled = self.train.labelled
         enough = len(labelled.posts) >= ENOUGH_GOLD and len(labelled.classes) > 1
         aspects = "aspect" in self.facts.columns
-        return Supply(bool(self.facts.classes), enough, self.facts.multi, aspects)
+        few = bool(self.facts.gold_file) and set(self.classes) <= set(SENTIMENTS)
+        return Supply(bool(self.facts.classes), enough, self.facts.multi, aspects, few)
 
 
 @define(eq=False)

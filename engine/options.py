@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import os
 import types
 import typing
 from collections.abc import Callable
@@ -13,6 +14,7 @@ import attrs
 
 from .document import Node
 from .errors import EngineError, suggest
+from .stages import ModelName
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -29,8 +31,9 @@ def _whole(text: str) -> int:
     return int(text) if text.isdecimal() else int(number)
 
 
-_SCALARS: dict[type, tuple[Callable[[str], Any], str]] = {
+_SCALARS: dict[Any, tuple[Callable[[str], Any], str]] = {
     str: (str, "text"),
+    ModelName: (str, "a model's name or folder"),
     Path: (Path, "a path"),
     int: (_whole, "a whole number"),
     float: (_number, "a number"),
@@ -41,7 +44,7 @@ _SCALARS: dict[type, tuple[Callable[[str], Any], str]] = {
 
 @cache
 def option_types(cls: type) -> dict[str, Any]:
-    hints = typing.get_type_hints(cls)
+    hints = typing.get_type_hints(cls, include_extras=True)
     return {option.name: hints[option.name] for option in attrs.fields(cls) if option.init}
 
 
@@ -89,7 +92,7 @@ def _instead(value: object) -> str:
     return f", not {spelling or repr(value)[:80]}"
 
 
-def _build_scalar(node: Node, annotation: type, name: str) -> Any:
+def _build_scalar(node: Node, annotation: Any, name: str) -> Any:
     if annotation not in _SCALARS:
         raise node.error(f"{name} has a type that a pipeline file cannot give: {annotation}")
     convert, wording = _SCALARS[annotation]
@@ -99,6 +102,9 @@ def _build_scalar(node: Node, annotation: type, name: str) -> Any:
         value = convert(node.value)
     except (ValueError, KeyError):
         raise node.error(f"{name} must be {wording}{_instead(node.value)}") from None
+    if annotation is ModelName:
+        folder = node.folder / Path(value).expanduser()
+        return str(folder) if os.path.isfile(folder / "config.json") else value  # noqa: PTH113
     return node.folder / value.expanduser() if annotation is Path else value
 
 

@@ -34,6 +34,8 @@ class Step:
     where: str = ""
     named_inputs: dict[str, tuple[str, ...]] = field(factory=dict)
     """The steps that the user named for each kind of input."""
+    only_teaches: bool = False
+    """Whether it answers only the test rows, besides those that other steps learn from."""
     links: tuple[Need, ...] = ()
     """Once wired, what it takes from which steps. A link without steps is to the data."""
     teacher: str | None = None
@@ -44,7 +46,8 @@ class Step:
 
     def spelled(self) -> dict[str, Any]:
         inputs = {"inputs": spell(self.named_inputs)} if self.named_inputs else {}
-        return {self.stage.kind: self.stage.name, "name": self.name, **inputs, **spell(self.stage)}
+        own = {"name": self.name, **inputs, **({"only_teaches": True} if self.only_teaches else {})}
+        return {self.stage.kind: self.stage.name, **own, **spell(self.stage)}
 
 
 @frozen
@@ -135,4 +138,5 @@ def build_step(node: Node, registry: Registry) -> Step:
     if name in (GOLD, *BLOCKS, "steps") or not _NAME.fullmatch(name):
         raise node.error(f"a step cannot be called {name!r}: it is reserved, or not a plain word")
     inputs = build(options.pop("inputs", node.like({})), dict[str, tuple[str, ...]], "inputs")
-    return Step(name, build(node.like(options), stage, name), node.where, inputs)
+    teaches = build(options.pop("only_teaches", node.like("false")), bool, "only_teaches")
+    return Step(name, build(node.like(options), stage, name), node.where, inputs, teaches)

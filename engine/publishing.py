@@ -6,29 +6,40 @@ from pathlib import Path
 import polars as pl
 
 from .corpus import Corpus
+from .crews import Crew
 from .exhibits import Note
 from .facts import RunFacts, StepFacts
 from .progress import say
-from .scoring import Scorer
-from .streaming import score_all
-from .workbench import FittedStep, Workbench
+from .sheet import some_of
+from .streaming import Shift, score_all
+from .workbench import FittedStep
 
 
-def write_answers(corpus: Corpus, scorer: Scorer, bench: Workbench, run: Path) -> dict[str, float]:
+def write_answers(
+    corpus: Corpus, shift: Shift, run: Path, cluster: Crew | None
+) -> dict[str, float]:
     """Write `posts.parquet` and `aspects.parquet`; returns each step's seconds."""
     staging = corpus.folder / "scored"
-    posts, aspects, seconds = score_all(corpus.batches(), sum(corpus.sizes), scorer, bench, staging)
+    posts, aspects, seconds = score_all(
+        corpus.batches(), sum(corpus.sizes), shift, staging, cluster
+    )
     posts.drop(() if corpus.folds else "fold").sink_parquet(run / "posts.parquet")
-    aspects.sink_parquet(run / "aspects.parquet")
+    gold, file = corpus.gold, run / "aspects.parquet"
+    (gold.label_aspects(aspects) if gold else aspects).sink_parquet(file)
+    if gold and (lost := gold.lost_aspects(pl.scan_parquet(file, glob=False))):
+        corpus.note(
+            f"{gold.file}: this run does not find the labelled aspect in {some_of(lost, 'row')}, so "
+            "those labels test and correct nothing. Keep the steps and seed of the sampled run."
+        )
     return seconds
 
 
-def write_held_out(corpus: Corpus, scorer: Scorer, bench: Workbench, run: Path) -> None:
+def write_held_out(corpus: Corpus, shift: Shift, run: Path, cluster: Crew | None) -> None:
     tested = (batch.filter(pl.col("split") == "test") for batch in corpus.batches())
     batches = (batch for batch in tested if len(batch))
     if (first := next(batches, None)) is not None:
         posts, _, _ = score_all(
-            chain([first], batches), None, scorer, bench, corpus.folder / "scored"
+            chain([first], batches), None, shift, corpus.folder / "scored", cluster
         )
         posts.sink_parquet(run / "held-out.parquet")
 
@@ -46,6 +57,7 @@ def step_facts(name: str, step: FittedStep, seconds: float) -> StepFacts:
         step.step.teacher,
         stage.lexicon,
         step.towards_aspects,
+        step.step.only_teaches,
         None if name == step.step.name else step.step.name,
     )
 

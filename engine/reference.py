@@ -15,9 +15,11 @@ import attrs
 from .options import alternatives, option_types, spell
 from .pipeline import BLOCKS
 from .registry import KINDS, Plugin, Registry
+from .stages import ModelName
 
 _SCALARS: dict[Any, tuple[str, str]] = {
     str: ("text", "string"),
+    ModelName: ("model name or folder", "string"),
     Path: ("path", "string"),
     datetime.date: ("date", "string"),
     int: ("whole number", "integer"),
@@ -139,6 +141,7 @@ def json_schema(registry: Registry) -> dict[str, Any]:
         own = {
             stage.kind: {"const": stage.name, "description": summary(stage)},
             "name": _schema(str),
+            "only_teaches": _schema(bool),
             "inputs": _schema(dict[str, tuple[str, ...]]),
         }
         steps.append({**_object(own | _schema(stage)["properties"]), "required": [stage.kind]})

@@ -21,7 +21,7 @@ GROUP = "engine.plugins"
 KINDS: dict[str, type[Stage]] = {
     base.kind: base for base in (Extractor, Labeler, Optimizer, Classifier)
 }
-STEP_KEYS = ("name", "inputs", "plugin", *KINDS)
+STEP_KEYS = ("name", "inputs", "only_teaches", "plugin", *KINDS)
 FILE_MODULES = "engine_plugin_file_"
 
 

@@ -35,7 +35,7 @@ class Rows:
     @classmethod
     def of(cls, posts: pl.DataFrame, has_aspects: bool) -> Self:
         targets: list[Target | None] = [None] * len(posts)
-        if has_aspects:
+        if posts["_aspect"].count():
             spans = posts.select("_aspect", "_start", "_end").iter_rows()
             targets = [None if span[0] is None else Target(*span) for span in spans]
         location = posts.select("_place", "_latitude", "_longitude").rows()

@@ -12,10 +12,13 @@ from attrs import evolve
 from .blocks import Data
 from .cache import Cache
 from .checking import PipelineLike, Plan, Posts, check_steps, make_plan
+from .cluster import connect
 from .corpus import Corpus
+from .crews import Crew
 from .document import to_yaml
 from .facts import RunFacts, StepFacts
-from .fitting import Fitter, needed_for
+from .fitting import Fitter
+from .folds import cross_fit
 from .kinds import SENTIMENT
 from .manifest import LEARNT, Manifest, save_model
 from .material import Material, Sample
@@ -27,9 +30,10 @@ from .registry import Registry, discover
 from .report import write_report
 from .runs import Run
 from .scoring import Duty, Scorer
-from .search import Tuning, Wire, tune
+from .search import Tuning, tune
 from .starter import SHIPPED
 from .store import new_run
+from .streaming import Shift
 from .wiring import wire
 from .workbench import Model, Workbench
 
@@ -55,24 +59,54 @@ def run(
     set: Settings = (),
     plugins: Iterable[str | Path] = (),
     cache: bool = True,
+    ray: str | None = None,
 ) -> Run:
     """Fit, score and report.
 
     `pipeline` is a YAML file, or a dict of the same shape. `data` and `train` replace those blocks
     with a file, a list of files, or a pandas or polars frame. `set` then changes single options,
-    as in `{"lda.topics": 8}`. `plugins` are Python files to load plugins from.
+    as in `{"lda.topics": 8}`. `plugins` are Python files to load plugins from. `ray` is
+    `local` or a cluster's address.
     """
     registry = discover(plugins)
     plan = make_plan(pipeline, data, train, set, registry)
-    folder = Path("runs", plan.pipeline.name) if out is None else Path(out)
-    with new_run(folder) as (partial_run, scratch):
+    return _run(plan, registry, Path(out or Path("runs", plan.pipeline.name)), cache, ray)
+
+
+def run_seeds(
+    pipeline: PipelineLike,
+    seeds: Iterable[int],
+    data: Posts = None,
+    train: Posts = None,
+    out: str | PathLike[str] | None = None,
+    *,
+    set: Settings = (),
+    plugins: Iterable[str | Path] = (),
+    cache: bool = True,
+    ray: str | None = None,
+) -> list[Run]:
+    """`run` once for each seed, on the same split, into `seed-N` inside `out`."""
+    registry = discover(plugins)
+    plan = make_plan(pipeline, data, train, set, registry)
+    folder, runs = Path(out or Path("runs", f"{plan.pipeline.name}-seeds")), []
+    for seed in seeds:
+        say(f"Seed {seed}")
+        seeded = evolve(plan, pipeline=evolve(plan.pipeline, seed=seed))
+        runs.append(_run(seeded, registry, folder / f"seed-{seed}", cache, ray))
+    return runs
+
+
+def _run(plan: Plan, registry: Registry, folder: Path, cache: bool, ray: str | None) -> Run:
+    with new_run(folder) as (partial_run, scratch), connect(ray) as cluster:
         results = Cache.of_user() if cache else Cache(scratch / "cache")
-        summary = _execute(plan, registry, results, partial_run, scratch)
+        summary = _execute(plan, registry, results, partial_run, scratch, cluster)
         results.trim()
     return Run(folder.absolute(), registry, summary)
 
 
-def _execute(plan: Plan, registry: Registry, cache: Cache, folder: Path, scratch: Path) -> str:
+def _execute(
+    plan: Plan, registry: Registry, cache: Cache, folder: Path, scratch: Path, cluster: Crew | None
+) -> str:
     pipeline, bench = plan.pipeline, Workbench()
     corpus, other, material = _read(plan, scratch)
     supply = material.teaching.supply()
@@ -80,12 +114,11 @@ def _execute(plan: Plan, registry: Registry, cache: Cache, folder: Path, scratch
     for step in steps:
         if step.teacher:
             source = "the gold labels" if step.teacher == GOLD else f"{step.teacher}'s labels"
-            say(f"{step.name} learns from {source}")
+            first = getattr(step.stage, "warm_up", None)
+            say(f"{step.name} learns from {source}" + f", after {first}'s" * bool(first))
 
-    fitter, rewire = (
-        Fitter(pipeline.seed, cache, bench),
-        partial(wire, supply=supply, registry=registry),
-    )
+    fitter = Fitter(pipeline.seed, cache, bench, cluster)
+    rewire = partial(wire, supply=supply, registry=registry)
     untuned, tunings = steps, {}
     for optimizer in (step for step in untuned if step.stage.kind == "optimizer"):
         tunings[optimizer.name] = tune(optimizer, steps, rewire, fitter, material)
@@ -94,16 +127,18 @@ def _execute(plan: Plan, registry: Registry, cache: Cache, folder: Path, scratch
 
     teaching = other or corpus
     if teaching.folds:
-        duties = _cross_fit(model, untuned, rewire, fitter, material, teaching.folds)
+        duties = cross_fit(model, untuned, rewire, fitter, material, teaching)
     else:
         duties = {
             f"{tuning.untuned.step.name}-untuned": [Duty(tuning.untuned, pl.col("split") == "test")]
             for tuning in reversed(tunings.values())
         }
-    scorer = Scorer(model, corpus.has_aspects, {} if other and other.folds else duties, cache)
-    seconds = write_answers(corpus, scorer, bench, folder)
+    own = {} if other and other.folds else duties
+    scorer = Scorer(model, corpus.has_aspects, own, cache, pipeline.split.sample)
+    seconds = write_answers(corpus, Shift(scorer, bench), folder, cluster)
     if other:
-        write_held_out(other, Scorer(model, other.has_aspects, duties, cache), bench, folder)
+        examiner = evolve(scorer, has_aspects=other.has_aspects, duties=duties)
+        write_held_out(other, Shift(examiner, bench), folder, cluster)
 
     demonstration = any(map(_is_sample, (pipeline.data, pipeline.train)))
     manifest = Manifest(
@@ -111,6 +146,7 @@ def _execute(plan: Plan, registry: Registry, cache: Cache, folder: Path, scratch
         pipeline.seed,
         pipeline.data,
         pipeline.report,
+        corpus.facts,
         teaching.facts,
         corpus.hash,
         demonstration,
@@ -141,38 +177,13 @@ def _read(plan: Plan, scratch: Path) -> tuple[Corpus, Corpus | None, Material]:
         other = Corpus.stage(plan.train, scratch / "train")
         train = Sample(other.split(split), other.facts)
         split = evolve(split, folds=None)
-    posts = corpus.split(split, learnt=train and _prints(train))
+    posts = corpus.split(split, train and _prints(train), teaches=not train)
     return corpus, other, Material(Sample(posts, corpus.facts), train)
 
 
 def _prints(*samples: Sample | None) -> pl.DataFrame:
     parts = [sample.posts.select(print="_print") for sample in samples if sample]
     return pl.concat(parts).unique().sort("print")
-
-
-def _cross_fit(
-    model: Model,
-    steps: Sequence[Step],
-    rewire: Wire,
-    fitter: Fitter,
-    material: Material,
-    folds: int,
-) -> dict[str, list[Duty]]:
-    """For each answering step, one fit for each fold, searches included, on the other folds."""
-    answering = [name for name, fitted in model.items() if SENTIMENT in fitted.step.stage.gives]
-    duties: dict[str, list[Duty]] = {}
-    for fold in range(folds):
-        say(f"Fold {fold + 1} of {folds}")
-        held = pl.col("fold") == fold
-        kept, tuned = material.teaching_on(~held), steps
-        for optimizer in (step for step in steps if step.stage.kind == "optimizer"):
-            tuning = tune(optimizer, tuned, rewire, fitter, kept)
-            tuned, twin = tuning.steps, duties.setdefault(f"{tuning.untuned.step.name}-untuned", [])
-            twin += [Duty(tuning.untuned, held)] if len(twin) == fold else []
-        fitted = fitter.fit([needed_for(answering, tuned)], kept)[0]
-        for name in answering:
-            duties.setdefault(name, []).append(Duty(fitted[name], held))
-    return duties
 
 
 def _step_facts(

@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from os import PathLike
@@ -13,8 +13,10 @@ from typing import Any
 import polars as pl
 from attrs import define, evolve
 
+from .answers import SENTIMENTS
 from .blocks import Data
 from .checking import Posts, is_frame, open_source
+from .cluster import connect
 from .corpus import Corpus, describe_columns
 from .document import as_node
 from .errors import EngineError
@@ -30,10 +32,11 @@ from .publishing import step_facts, write_answers
 from .reading import Source
 from .registry import Registry, discover
 from .report import write_report
+from .sampling import draw_sample
 from .scoring import Scorer
 from .store import new_run
-from .streaming import score_all
-from .workbench import Model, Workbench
+from .streaming import Shift, score_all
+from .workbench import Model
 
 
 def load(folder: str | PathLike[str], plugins: Iterable[str | Path] = ()) -> "Run":
@@ -80,6 +83,7 @@ class Run:
         *,
         aspects: str | PathLike[str] | None = None,
         set: Settings = (),
+        ray: str | None = None,
     ) -> None:
         """Score files of any size into a .parquet, .csv or .jsonl file, and their aspects too."""
         outputs = [Path(path) for path in (out, aspects) if path is not None]
@@ -97,22 +101,24 @@ class Run:
             output.parent.mkdir(parents=True, exist_ok=True)
         source = self._open(data, set)
         say(describe_columns(source.facts))
-        with self._scored(source, outputs[0].parent) as tables:
+        with self._scored(source, outputs[0].parent, ray) as tables:
             for table, output in zip(tables, outputs, strict=False):
                 export(table, output)
         for note in source.facts.notes:
             say(note)
 
-    def report(self, data: Posts, out: str | PathLike[str], *, set: Settings = ()) -> "Run":
+    def report(
+        self, data: Posts, out: str | PathLike[str], *, set: Settings = (), ray: str | None = None
+    ) -> "Run":
         """The full report on new posts, with this run's aspects and model, as a new run folder."""
         if Path(out).resolve() == self.folder.resolve():
             raise EngineError(f"{out} is the run itself; give the new report a folder of its own")
         (manifest, model), source = self._saved, self._open(data, set)
-        with new_run(Path(out)) as (folder, scratch):
+        with new_run(Path(out)) as (folder, scratch), connect(ray) as cluster:
             corpus = Corpus.stage(source, scratch / "data")
-            corpus.split(None, learnt=pl.read_parquet(self.folder / LEARNT, glob=False))
+            corpus.split(None, pl.read_parquet(self.folder / LEARNT, glob=False), teaches=False)
             scorer = Scorer(model, corpus.has_aspects)
-            seconds = write_answers(corpus, scorer, Workbench(), folder)
+            seconds = write_answers(corpus, Shift(scorer), folder, cluster)
             shutil.copytree(self.folder / "model", folder / "model")
             shutil.copy(self.folder / "pipeline.yaml", folder)
             report = manifest.report
@@ -131,6 +137,24 @@ class Run:
             summary = write_report(folder, facts)
         return Run(Path(out).absolute(), self._registry, summary)
 
+    def sample(
+        self,
+        out: str | PathLike[str],
+        size: int = 300,
+        *,
+        aspects: bool = False,
+        labels: Sequence[str] = (),
+        seed: int = 0,
+    ) -> int:
+        """Draw posts, or their aspects, into a .csv or .xlsx file to label; returns how many."""
+        saved = open_run(self.folder)
+        answers = [
+            step["classes"] for step in saved["steps"] if step["classes"] and not step["multi"]
+        ]
+        labels = labels or (answers or [SENTIMENTS])[-1]
+        aspects = aspects or "aspect" in saved["studied"]["columns"]
+        return draw_sample(self.folder, size, Path(out), aspects, labels, seed)
+
     @cached_property
     def _saved(self) -> tuple[Manifest, Model]:
         manifest, model = load_model(self.folder, self._registry)
@@ -140,13 +164,15 @@ class Run:
 
     @contextmanager
     def _scored(
-        self, source: Source, near: Path | None
+        self, source: Source, near: Path | None, ray: str | None = None
     ) -> Iterator[tuple[pl.LazyFrame, pl.LazyFrame]]:
         scorer = Scorer(self._saved[1], "aspect" in source.facts.columns)
-        with tempfile.TemporaryDirectory(dir=near, prefix=".engine-") as scratch:
-            yield score_all(source.batches(), None, scorer, Workbench(), Path(scratch, "scored"))[
-                :2
-            ]
+        with (
+            tempfile.TemporaryDirectory(dir=near, prefix=".engine-") as scratch,
+            connect(ray) as cluster,
+        ):
+            folder = Path(scratch, "scored")
+            yield score_all(source.batches(), None, Shift(scorer), folder, cluster)[:2]
 
     def _open(self, posts: Posts, settings: Settings) -> Source:
         """Open new posts by the run's own column names if they have them, else the usual ones."""

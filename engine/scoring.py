@@ -17,7 +17,7 @@ from .wiring import last_giving
 from .workbench import FittedStep, Model, Workbench
 
 _TARGETS = {"post": pl.Int64, "aspect": pl.String, "start": pl.Int64, "end": pl.Int64}
-_PRIVATE = (*COLUMNS[1:], "_split", "_part", "_print")
+_PRIVATE = (*COLUMNS[1:], "_split", "_part", "_print", "_drawn")
 
 
 @frozen
@@ -36,9 +36,14 @@ class Scorer:
     duties: Mapping[str, list[Duty]] = field(factory=dict)
     """By column prefix, who answers in place of the model's own step, or besides it."""
     cache: Cache | None = None
+    checked_rows: int = 0
+    """A step that only teaches answers the test rows whose first copy is among this many."""
 
     def last_giving(self, kind: Kind[Any]) -> str | None:
         return last_giving(kind, [fitted.step for fitted in self.model.values()])
+
+    def steps(self) -> list[FittedStep]:
+        return [*self.model.values(), *(duty.step for own in self.duties.values() for duty in own)]
 
     def score(self, batch: pl.DataFrame, bench: Workbench) -> tuple[pl.DataFrame, pl.DataFrame]:
         readable = batch.filter(pl.col("status") == "ok")
@@ -51,10 +56,17 @@ class Scorer:
         aspects = targets.select(readable["row"].gather(targets["post"]), "aspect", "start", "end")
         gold = readable["gold"].gather(targets["post"])
         aspects = aspects.with_columns(gold if self.has_aspects else gold.clear(len(gold)))
+        if "split" in readable:
+            aspects = aspects.hstack(readable.select("group", "split")[targets["post"]])
         for name, duties in (
             {n: [Duty(s)] for n, s in self.model.items()} | dict(self.duties)
         ).items():
             step = duties[0].step
+            if step.step.only_teaches:
+                if not self.checked_rows:
+                    continue
+                checked = (pl.col("split") == "test") & (pl.col("group") < self.checked_rows)
+                duties = [Duty(duty.step, duty.rows & checked) for duty in duties]
             if SENTIMENT in step.step.stage.gives:
                 answers, of_aspects = self._answers(
                     duties, readable, rows, targets, identity, bench

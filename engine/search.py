@@ -1,36 +1,37 @@
-"""Running an optimizer: scoring its candidates on rows that they did not learn from."""
+"""Running an optimizer: asking it for candidates, and telling it their costs."""
 
 import json
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
-from attrs import define, frozen
+from attrs import evolve, frozen
 
-from .answers import Answers
 from .cache import stage_version
+from .crews import Crew
 from .errors import suggest
 from .exhibits import Piece
 from .fitting import Fitter, needed_for
+from .judging import Judge, Verdict
 from .kinds import SENTIMENT
-from .lessons import labelled_rows
-from .material import IS_VALIDATION, Material, Sample
-from .measures.scores import LOWER_IS_BETTER, METRICS, MULTI_LABEL_METRICS, score
+from .material import Material
+from .measures.scores import LOWER_IS_BETTER, METRICS, MULTI_LABEL_METRICS
 from .options import spell
 from .pipeline import GOLD, Step
 from .progress import progress, say
-from .rows import Rows, digest
-from .space import axes_of, with_values
+from .rows import digest
+from .space import Axis, axes_of, with_values
 from .stages import Optimizer
 from .trials import Trial, describe_search
-from .wiring import Supply
-from .workbench import FittedStep, Model
+from .wiring import Supply, Wire
+from .workbench import FittedStep
 
-Wire = Callable[[Sequence[Step]], Sequence[Step]]
+Scoring = Callable[[Sequence[Sequence[Any]]], list[Verdict]]
 
 
 @frozen
@@ -68,17 +69,6 @@ def judged_step(optimizer: Step, steps: Sequence[Step], supply: Supply) -> Step:
     return judged
 
 
-@define
-class _Round:
-    """Rows to fit on, and the labelled rows to score on."""
-
-    material: Material
-    rows: Rows
-    truth: Answers
-    shared: Model
-    """Holds the untuned steps, so that no candidate fits them again."""
-
-
 def tune(
     optimizer: Step, steps: Sequence[Step], wire: Wire, fitter: Fitter, material: Material
 ) -> Tuning:
@@ -86,22 +76,13 @@ def tune(
     assert isinstance(stage, Optimizer)
     judged = judged_step(optimizer, steps, material.teaching.supply())
     axes = axes_of(optimizer, steps)
-    chain = needed_for([judged.name], steps)
-    untuned = fitter.fit([chain], material)[0][judged.name]
-
-    def variant(values: Sequence[Any]) -> list[Step]:
-        return needed_for([judged.name], wire(with_values(steps, axes, values)))
+    untuned = fitter.fit([needed_for([judged.name], steps)], material)[0][judged.name]
 
     def search(entry: Path) -> None:
         start = time.perf_counter()
-        rounds = _rounds(optimizer, untuned, chain, fitter, material)
-        judge = _Judge(variant, judged.name, stage.metric, rounds, fitter)
-        trials = _trials(
-            optimizer,
-            lambda p: [a.value(x) for a, x in zip(axes, p, strict=True)],
-            len(axes),
-            judge,
-        )
+        judge = Judge(optimizer, judged, steps, wire, material, fitter.seed, fitter.settled, fitter)
+        with _scoring(judge, fitter.cluster) as scoring:
+            trials = _trials(optimizer, axes, scoring, fitter.seed)
         saved = {"seconds": time.perf_counter() - start, "trials": spell(trials)}
         (entry / "search.json").write_text(json.dumps(saved))
 
@@ -117,79 +98,31 @@ def tune(
     return Tuning(wire(with_values(steps, axes, values)), untuned, pieces, saved["seconds"])
 
 
-def _rounds(
-    optimizer: Step, untuned: FittedStep, chain: Sequence[Step], fitter: Fitter, material: Material
-) -> list[_Round]:
-    assert isinstance(optimizer.stage, Optimizer)
-    teaching, folds = material.teaching, optimizer.stage.folds
-    parts: list[tuple[Material, Sample]] = [(material, teaching.validation)]
-    if folds:
-        fold = pl.col("group").rank("dense") % folds
-        held = [~IS_VALIDATION & (fold == number) for number in range(folds)]
-        parts = [(material.teaching_on(~rows), teaching.where(rows)) for rows in held]
-    rounds = []
-    for kept, held_out in parts:
-        shared = fitter.fit([chain], kept, keep=False)[0]
-        teacher, judged = untuned.step.teacher or GOLD, shared[untuned.step.name]
-        rows, truth = labelled_rows(judged, teacher, held_out, teaching.classes, fitter.bench)
-        if not len(rows):
-            raise optimizer.error(
-                f"{optimizer.name} has no labelled rows to score candidates on; give it more posts, "
-                "a larger split.validation, or few `folds`"
-            )
-        rounds.append(_Round(kept, rows, truth, shared))
-    return rounds
+@contextmanager
+def _scoring(judge: Judge, cluster: Crew | None) -> Iterator[Scoring]:
+    if not cluster:
+        yield judge
+        return
+    with cluster.hired(evolve(judge, fitter=None), judge.settled.values()) as mapper:
+
+        def spread(candidates: Sequence[Sequence[Any]]) -> list[Verdict]:
+            share = math.ceil(len(candidates) / cluster.size)
+            parts = (candidates[at : at + share] for at in range(0, len(candidates), share))
+            return list(chain.from_iterable(mapper(parts)))
+
+        yield spread
 
 
-@define
-class _Judge:
-    variant: Callable[[Sequence[Any]], list[Step]]
-    step: str
-    metric: str
-    rounds: list[_Round]
-    fitter: Fitter
-    upstream: dict[str, FittedStep] | None = None
+def _trials(optimizer: Step, axes: Sequence[Axis], scoring: Scoring, seed: int) -> list[Trial]:
+    def decode(point: list[float]) -> list[Any]:
+        return [axis.value(x) for axis, x in zip(axes, point, strict=True)]
 
-    def scores(self, candidates: Sequence[Sequence[Any]]) -> list[tuple[float, str | None]]:
-        """Each candidate's score, or NaN and why it failed."""
-        try:
-            return [(value, None) for value in self._scores(candidates)]
-        except Exception as error:
-            if isinstance(error, OSError):
-                raise
-            if len(candidates) == 1:
-                return [(math.nan, str(error) or repr(error))]
-        return [result for candidate in candidates for result in self.scores([candidate])]
-
-    def _scores(self, candidates: Sequence[Sequence[Any]]) -> list[float]:
-        variants = [self.variant(values) for values in candidates]
-        if len({tuple(step.name for step in steps) for steps in variants}) > 1:
-            return [value for candidate in candidates for value in self._scores([candidate])]
-        results: list[list[float]] = []
-        fitted: dict[str, FittedStep] = {}
-        for part in self.rounds:
-            models = self.fitter.fit(variants, part.material, keep=False)
-            results.append([self._score(model[self.step], part) for model in models])
-            fitted |= {
-                s.key: s for model in models for s in model.values() if s is not model[self.step]
-            }
-        # The next population is near this one, and may share its steps.
-        self.upstream = fitted
-        return [float(value) for value in np.mean(results, axis=0)]
-
-    def _score(self, step: FittedStep, part: _Round) -> float:
-        return score(part.truth, self.fitter.bench.value(step, SENTIMENT, part.rows))[self.metric]
-
-
-def _trials(
-    optimizer: Step, decode: Callable[[list[float]], list[Any]], dimensions: int, judge: _Judge
-) -> list[Trial]:
     stage = optimizer.stage
     assert isinstance(stage, Optimizer)
     say(f"Searching with {optimizer.name}")
     sign = 1 if stage.metric in LOWER_IS_BETTER else -1
-    search = stage.search(dimensions, np.random.default_rng(judge.fitter.seed))
-    known: dict[str, tuple[float, str | None]] = {}
+    search = stage.search(len(axes), np.random.default_rng(seed))
+    known: dict[str, Verdict] = {}
     trials: list[Trial] = []
     start, costs = time.perf_counter(), None
     with progress(f"Searching with {optimizer.name}", stage.iterations) as advance:
@@ -201,7 +134,7 @@ def _trials(
             keys = [repr(decode(point)) for point in points]
             new = {key: decode(p) for key, p in zip(keys, points, strict=True) if key not in known}
             if new:
-                known.update(zip(new, judge.scores(list(new.values())), strict=True))
+                known.update(zip(new, scoring(list(new.values())), strict=True))
             for key, point in zip(keys, points, strict=True):
                 value, failure = known[key]
                 if math.isfinite(value):

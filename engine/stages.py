@@ -6,7 +6,7 @@ A docstring under a field is that option's help. Every option has a default. A v
 
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from attrs import field, frozen, validators
@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from .exhibits import Piece
 from .inputs import Inputs, Lesson, Need
 from .kinds import SENTIMENT, TEXT, Kind
+
+ModelName = Annotated[str, "a model"]
+"""An option's type: a name on the Hugging Face Hub, or a folder relative to the pipeline file."""
 
 
 class Fitted:
@@ -92,7 +95,7 @@ class Classifier(Stage):
     labels: str | None = None
     """`gold` or a step to learn from. By default gold if there is enough, else the last labeler."""
     warm_up: str | None = None
-    """A step whose weak labels it learns first."""
+    """A step whose weak labels it learns first. With `data.gold` and no `labels`, the last labeler."""
 
     def fit(self, lesson: Lesson, seed: int) -> Fitted:
         raise NotImplementedError

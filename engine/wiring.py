@@ -1,6 +1,6 @@
 """Which step feeds which, and where each classifier's labels come from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from attrs import evolve, frozen
 
@@ -12,6 +12,7 @@ from .registry import Registry
 from .stages import Classifier
 
 FROM_DATA = (TEXT, TARGET, LOCATIONS)
+Wire = Callable[[Sequence[Step]], Sequence[Step]]
 
 
 @frozen
@@ -23,13 +24,19 @@ class Supply:
     """Whether its labels are to be preferred to a labeler's."""
     multi: bool = False
     aspects: bool = False
+    few_sentiments: bool = False
+    """Whether its labels are a small sample's sentiments, which weak labels can add to."""
+
+
+def teachers(step: Step) -> list[str]:
+    """The steps whose labels it learns."""
+    names = (step.teacher, getattr(step.stage, "warm_up", None))
+    return [name for name in names if name and name != GOLD]
 
 
 def parents(step: Step) -> list[str]:
     """The steps that it takes inputs or labels from."""
-    teachers = (step.teacher, getattr(step.stage, "warm_up", None))
-    sources = [name for link in step.links for name in link.steps]
-    return [*sources, *(name for name in teachers if name and name != GOLD)]
+    return [*(name for link in step.links for name in link.steps), *teachers(step)]
 
 
 def lineage(name: str, steps: Mapping[str, Step]) -> set[str]:
@@ -72,11 +79,15 @@ def _wire_step(step: Step, earlier: dict[str, Step], supply: Supply, registry: R
     if isinstance(step.stage, Classifier):
         teacher = _teacher(step.name, step.stage, earlier, supply)
         barred = _made_from(teacher, earlier)
-        if step.stage.warm_up:
-            if not step.stage.warms_up:
+        stage = step.stage
+        if supply.few_sentiments and teacher == GOLD and stage.warms_up and not stage.labels:
+            stage = evolve(stage, warm_up=stage.warm_up or _last_labeler(earlier))
+            step = evolve(step, stage=stage)
+        if stage.warm_up:
+            if not stage.warms_up:
                 raise EngineError(f"{step.name} cannot warm up on weak labels; remove `warm_up`")
-            _giver(step.stage.warm_up, SENTIMENT, earlier)
-            barred |= _made_from(step.stage.warm_up, earlier)
+            _giver(stage.warm_up, SENTIMENT, earlier)
+            barred |= _made_from(stage.warm_up, earlier)
     links = []
     for need in needs:
         if need.kind in FROM_DATA:
@@ -100,12 +111,17 @@ def _giver(name: str, kind: object, earlier: Mapping[str, Step]) -> str:
     return name
 
 
+def _last_labeler(earlier: Mapping[str, Step]) -> str | None:
+    return next(
+        (s.name for s in reversed(list(earlier.values())) if s.stage.kind == "labeler"), None
+    )
+
+
 def _teacher(name: str, stage: Classifier, earlier: Mapping[str, Step], supply: Supply) -> str:
-    labelers = [step.name for step in earlier.values() if step.stage.kind == "labeler"]
     if stage.labels not in (None, GOLD):
         return _giver(str(stage.labels), SENTIMENT, earlier)
-    if stage.labels is None and labelers and not supply.enough:
-        return labelers[-1]
+    if stage.labels is None and not supply.enough and (labeler := _last_labeler(earlier)):
+        return labeler
     if not supply.gold:
         raise EngineError(
             f"{name} needs labels to learn from, and the data has none. Name a labelled file with "

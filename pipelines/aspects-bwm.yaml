@@ -5,6 +5,7 @@ seed: 0
 data:
   path: data/sample.csv
 steps:
+  - extractor: places
   - extractor: tokens
   - extractor: sentence-embeddings
   - extractor: kmeans

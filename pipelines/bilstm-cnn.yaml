@@ -8,8 +8,9 @@ steps:
   - extractor: tokens
   - extractor: lda
     topics: 8
-  # - extractor: places
-  #   country: IN
+  - extractor: places
+    country: IN
+    # regions: districts.geojson   # your own polygons, in place of cities
   - extractor: static-embeddings   # without this step it learns its own vectors, as in the paper
   - labeler: vader
   - classifier: bilstm-cnn

@@ -6,5 +6,6 @@ data:
   path: data/sample.csv
   label: [anger, fear, joy, sadness, optimism, trust]
 steps:
+  - extractor: places
   - extractor: static-embeddings
   - classifier: hd-rnn

@@ -5,6 +5,7 @@ seed: 0
 data:
   path: data/sample.csv
 steps:
+  - extractor: places
   - extractor: tokens
   - extractor: lda
   - extractor: ngrams

@@ -62,9 +62,9 @@ def test_three_posts_make_one_cluster_and_a_post_without_words_is_in_none():
 
 
 OPENINGS = ["I think", "Frankly", "We all saw that", "Once more", "Today", "Sadly enough"]
-POSTS = [f"{opening} the doctors, nurses and ward staff were great, {opening}" for opening in OPENINGS] + [
-    f"{opening} the queue at a ration shop was great, {opening}" for opening in OPENINGS
-]
+POSTS = [
+    f"{opening} the doctors, nurses and ward staff were great, {opening}" for opening in OPENINGS
+] + [f"{opening} the queue at a ration shop was great, {opening}" for opening in OPENINGS]
 SCORES = {
     "first": {
         0: {"doctors": 3, "nurses": 1, "ward staff": 2, "great": 9, "doctors nurses": 9},

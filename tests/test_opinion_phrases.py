@@ -1,7 +1,18 @@
 import numpy as np
 import pytest
 
-from engine import ASPECTS, EMBEDDINGS, PHRASES, TARGET, TEXT, Embedded, EngineError, Inputs, Phrase, Target
+from engine import (
+    ASPECTS,
+    EMBEDDINGS,
+    PHRASES,
+    TARGET,
+    TEXT,
+    Embedded,
+    EngineError,
+    Inputs,
+    Phrase,
+    Target,
+)
 from engine_plugins import parsing
 from engine_plugins.evidence import PHRASE_POLARITIES
 from engine_plugins.extractors.opinion_phrases import OpinionPhrases
@@ -29,7 +40,12 @@ def vectors():
 def test_the_fast_parser_agrees_with_spacys_whole_pipeline():
     import spacy
 
-    texts = ["The nurses weren't rude, but the queue was long.", "Vaccines work", "", "No beds left!"]
+    texts = [
+        "The nurses weren't rude, but the queue was long.",
+        "Vaccines work",
+        "",
+        "No beds left!",
+    ]
     nlp = spacy.load(parsing.MODEL)
     for text, words in zip(texts, parsing.parse(texts), strict=True):
         expected = [(t.tag_, t.dep_, t.head.i, t.idx, t.idx + len(t)) for t in nlp(text)]
@@ -84,7 +100,10 @@ def test_rows_with_one_text_are_parsed_once_and_keep_their_own_aspects(monkeypat
     given = {TEXT: [text, text], ASPECTS: [[at(text, "doctors")], [at(text, "queue")]]}
     rows = OpinionPhrases().apply(Inputs.of(2, given))
     assert parsed == [text]
-    assert [[phrase.aspect for phrase in row] for row in rows] == [["doctors", None], [None, "queue"]]
+    assert [[phrase.aspect for phrase in row] for row in rows] == [
+        ["doctors", None],
+        [None, "queue"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +111,10 @@ def test_rows_with_one_text_are_parsed_once_and_keep_their_own_aspects(monkeypat
     [
         ("great doctors, awful queue", {"doctors": "positive", "queue": "negative"}),
         ("We had friendly nurses and a terrible ward", {"nurses": "positive", "ward": "negative"}),
-        ("The food wasn't good but the staff were lovely", {"food": "negative", "staff": "positive"}),
+        (
+            "The food wasn't good but the staff were lovely",
+            {"food": "negative", "staff": "positive"},
+        ),
         ("The vaccine. What a wonderful day", {"vaccine": "positive"}),
     ],
 )

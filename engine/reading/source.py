@@ -52,7 +52,7 @@ class Source:
     """Posts that can be read any number of times."""
 
     def __init__(self, data: Data, timezone: str, parts: list[Part]) -> None:
-        self._data, self._timezone, self._parts = data, timezone, parts
+        self.data, self._timezone, self._parts = data, timezone, parts
         self._roles: Roles = {}
         for part in parts:
             self._roles = part.roles | self._roles
@@ -89,7 +89,7 @@ class Source:
         classes = set(self._tally.classes)
         if self._multi and not any(part.lists for part in self._parts):
             flags = [pl.Series(name, ["1"]) for name in self._roles["label"]]
-            classes |= set(labels.gold_labels(flags, self._data.label_names, multi=True)[0])
+            classes |= set(labels.gold_labels(flags, self.data.label_names, multi=True)[0])
         notes = [note for part in self._parts for note in part.table.notes.values()]
         return SourceFacts(
             files=tuple(part.table.name for part in self._parts),
@@ -121,7 +121,7 @@ class Source:
 
     def _check_filters(self) -> None:
         columns = [*self._roles["text"], *self._schema]
-        for option, rule in _rules(self._data).items():
+        for option, rule in _rules(self.data).items():
             for name in rule.columns:
                 if not match(name, columns):
                     raise unknown_column(option, name, self._parts[0].table.name, columns)
@@ -150,7 +150,7 @@ class Source:
 
         status = pl.repeat("ok", count, eager=True).set(is_empty(repaired), "empty")
         status = status.set(too_long, "too-long")
-        for option, rule in _rules(self._data).items():
+        for option, rule in _rules(self.data).items():
             columns = {self._roles["text"][0]: text} | own
             named = {name: columns[str(match(name, columns))] for name in rule.columns}
             days = date.dt.convert_time_zone(self._timezone).dt.date()
@@ -209,7 +209,7 @@ class Source:
         if len(part.roles["label"]) > 1 and not self._multi:
             raise EngineError(f"{part.table.name} has labels of another kind; set data.label")
         columns = [frame.get_column(name) for name in part.roles["label"]]
-        codes = self._data.label_names
+        codes = self.data.label_names
         return labels.gold_labels(columns, codes, multi=self._multi, lists=part.lists).cast(kind)
 
     def _dates(self, part: Part, frame: pl.DataFrame) -> pl.Series:
@@ -220,7 +220,7 @@ class Source:
             time = part.cells(frame, "time")
             apart = ~cells.str.contains(r":|^[\d.]{5,}$") & time.str.contains(r"^\d\d?:\d\d")
             cells = (cells + " " + time).zip_with(apart.fill_null(False), cells)
-        day_first = self._data.day_first
+        day_first = self.data.day_first
         if day_first is None:
             day_first = self._order.day_first(part, cells)
         return dates.parse_dates(cells, self._timezone, day_first)

@@ -19,14 +19,18 @@ class Basis:
     """Where the labels come from, in words."""
     sample: int = 0
     """How many randomly drawn gold labels correct the shares."""
+    aspect_sample: int = 0
+    """The same for the shares of aspects."""
 
     @property
     def column(self) -> str:
         return f"{self.step.name}.label" if self.step else "gold"
 
 
-def choose_basis(facts: RunFacts, readable: int, labelled: int, distinct_labelled: int) -> Basis:
-    """From the numbers of posts that could be read, of those with gold, and of their texts."""
+def choose_basis(
+    facts: RunFacts, readable: int, labelled: int, distinct_labelled: int, of_aspects: int
+) -> Basis:
+    """From the numbers of readable posts, of those with gold, of their texts, and of gold aspects."""
     steps = {step.name: step for step in facts.steps if step.classes}
     complete = 0 < labelled == readable
     name = facts.report.labels or ("gold" if complete else facts.answer)
@@ -35,10 +39,11 @@ def choose_basis(facts: RunFacts, readable: int, labelled: int, distinct_labelle
         return Basis(None, classes, facts.data.multi, gold_source(facts.data))
     step = steps[name]
     source = f"the {step.kind} “{step.name}”"
-    drawn = facts.data.random_gold and not complete and distinct_labelled >= ENOUGH
-    if drawn and comparable(step, facts.data):
+    sample = labelled if distinct_labelled >= ENOUGH else 0
+    aspect_sample = of_aspects if of_aspects >= ENOUGH else sample
+    if facts.data.random_gold and not complete and aspect_sample and comparable(step, facts.data):
         classes = in_order(step.classes + facts.data.classes)
-        return Basis(step, classes, step.multi, source, labelled)
+        return Basis(step, classes, step.multi, source, sample, aspect_sample)
     return Basis(step, in_order(step.classes), step.multi, source)
 
 
@@ -56,7 +61,7 @@ def in_order(classes: Sequence[str]) -> tuple[str, ...]:
 
 def gold_origin(source: SourceFacts) -> tuple[str, str]:
     """The file and the column that hold the gold labels."""
-    if getattr(source, "gold_file", None):
+    if source.gold_file:
         return source.gold_file, "label"
     column = source.columns.get("label", "label")
     return file_names(source), column if isinstance(column, str) else ", ".join(column)

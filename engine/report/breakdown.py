@@ -33,7 +33,7 @@ def shares(
     `effective` is the number of independent posts that the share is worth. A cell is corrected
     where the study has a random gold sample and enough of it lies in the cell.
     """
-    count, corrected = count or study.count, corrected and study.basis.sample > 0
+    count, corrected = count or study.count, corrected and study.sample_for(keys) > 0
     name = ("shares", keys, count, corrected)
     if name not in study.memo:
         study.memo[name] = _shares(study, keys, count, corrected)

@@ -137,7 +137,7 @@ def commonest(frame: pl.DataFrame, key: str, most: int) -> list[str]:
 
 
 def marks(study: Study, cell: Mapping[str, Any]) -> str:
-    uncorrected = study.basis.sample and not cell["corrected"]
+    uncorrected = study.sample_for(cell) and not cell["corrected"]
     return ("†" if cell["dominated_by"] else "") + ("*" if uncorrected else "")
 
 
@@ -145,7 +145,7 @@ def explain_marks(study: Study, frame: pl.DataFrame) -> str:
     notes = ""
     if frame["dominated_by"].is_not_null().any():
         notes += " † One text or one author makes up a quarter or more."
-    if study.basis.sample and not frame["corrected"].all():
+    if study.sample_for(frame.columns) and not frame["corrected"].all():
         notes += " * Too few gold labels to correct, so the labeler's error is left out."
     return notes
 

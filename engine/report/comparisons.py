@@ -70,7 +70,7 @@ def _pairs(study: Study, within: str | None, key: str) -> Iterator[tuple[Cell, C
     if len(study.classes) == 2 and not study.basis.multi:
         labels = labels[:1]  # The other label's differences are the same ones.
     # A corrected share and an uncorrected one would differ by the labeler's error.
-    views = [_cells(study, outer, key, labels, corrected) for corrected in (key != "time", False)]
+    views = [_cells(study, outer, key, labels, corrected) for corrected in (True, False)]
     wholes = {
         tuple(cell[name] for name in [*outer, "label"]): cell["effective"]
         for cell in shares(study, *outer, corrected=False).iter_rows(named=True)

@@ -72,6 +72,8 @@ def score_steps(study: Study) -> list[Score]:
     facts = study.facts
     steps = {step.name: step for step in facts.steps if step.classes}
     files = [(study.posts, facts.data)]
+    if study.gold_aspects and not study.gold_posts:
+        files = [(study.aspects, facts.data)]
     if study.held_out and facts.train:
         files.append((study.held_out, facts.train))
     found = []

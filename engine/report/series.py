@@ -55,10 +55,10 @@ def volume(study: Study) -> Figure:
 def over_time(study: Study, key: str | None, name: str, title: str) -> list[Figure]:
     """Shares by the unit of time, in a panel for each of a key's commonest values, if any."""
     keys = [key] if key else []
-    frame, labels = (
-        shares(study, *keys, "time", corrected=False),
-        leading(study, 4 if key else PANELS),
-    )
+    frame, labels = shares(study, *keys, "time"), leading(study, 4 if key else PANELS)
+    # A line through corrected and uncorrected shares would jump by the labeler's error.
+    if not (corrected := frame.filter(pl.col("distinct") >= THIN)["corrected"].all()):
+        frame = shares(study, *keys, "time", corrected=False)
     drawn = frame.filter(pl.col("label").is_in(labels))
     if key:
         drawn = drawn.filter(pl.col(key).is_in(commonest(frame, key, PANELS)))
@@ -71,8 +71,8 @@ def over_time(study: Study, key: str | None, name: str, title: str) -> list[Figu
         caption += f" A {study.every} with under {THIN} distinct texts is left out."
     if drawn["dominated_by"].is_not_null().any():
         caption += " At a cross, one text or one author makes up a quarter or more."
-    if study.basis.sample:
-        caption += " These shares are not corrected for the labeler's error."
+    if study.sample_for(keys) and not corrected:
+        caption += f" Some {study.every} has too few gold labels, so none of these are corrected."
     starts = pl.col("slot").diff().ne_missing(1)
     drawn = drawn.with_columns(slot=pl.col("time").replace_strict(_slots(study))).with_columns(
         stretch=starts.cum_sum().over(*keys, "label"),

@@ -6,6 +6,7 @@
 post and `aspect`. Where shares are corrected, `f0`, `f1`, ... predict each class.
 """
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,8 @@ class Study:
         self.connection, self.facts = connection, facts
         self.posts = posts = Parquet.open(folder / "posts.parquet", "p")
         self.aspects = Parquet.open(folder / "aspects.parquet", "a")
-        self.held_out = Parquet.open(folder / "held-out.parquet", "h") if facts.train else None
+        held_out = folder / "held-out.parquet"
+        self.held_out = Parquet.open(held_out, "h") if held_out.exists() else None
         self.memo: dict[Any, Any] = {}
         """Results that more than one section needs."""
 
@@ -37,7 +39,11 @@ class Study:
             select count(*), count({posts["gold"]}),
                 count(distinct {posts["group"]}) filter ({posts["gold"]} is not null)
             from {posts.sql} where {posts["status"]} in {READABLE}""")
-        self.basis = choose_basis(facts, self.readable, labelled, distinct)
+        (self.gold_aspects,) = self.one(
+            f"select count({self.aspects['gold']}) from {self.aspects.sql}"
+        )
+        self.gold_posts = labelled
+        self.basis = choose_basis(facts, self.readable, labelled, distinct, self.gold_aspects)
         self.classes = self.basis.classes
         author = facts.data.columns.get("author")
         self._author = self._column(author) if isinstance(author, str) else None
@@ -55,6 +61,10 @@ class Study:
     @property
     def has_authors(self) -> bool:
         return self._author is not None
+
+    def sample_for(self, keys: Container[str]) -> int:
+        """How many gold labels can correct a breakdown by these keys."""
+        return self.basis.aspect_sample if "aspect" in keys else self.basis.sample
 
     def query(self, sql: str) -> pl.DataFrame:
         return self.connection.sql(sql).pl()
@@ -103,13 +113,13 @@ class Study:
                 if({author} is null, hash({posts["row"]}), hash({author})) as author,
                 {day} as day, date_trunc('{self.every}', day)::date as time,
                 {posts["region"]}::varchar as region, {", ".join(keys)},
-                {self._answers(posts, label, posts["gold"], self.basis.step is not None)}
+                {self._answers(posts, label, posts["gold"], self.basis.sample)}
             from {source}""")
 
     def _create_aspects(self) -> None:
         aspects, step = self.aspects, self.basis.step
         answer = next((each for each in self.facts.steps if each.name == self.facts.answer), None)
-        (own_gold,) = self.one(f"select count({aspects['gold']}) > 0 from {aspects.sql}")
+        own_gold = self.gold_aspects > 0
         # A post's gold label says nothing of its aspects one by one, which a step may.
         if (
             step is None
@@ -132,16 +142,16 @@ class Study:
         keys = ", ".join(["row", "copies", "author", "day", "time", "region", "period", *self.by])
         self.connection.execute(f"""
             create temp table aspects as select {aspect} as aspect, {keys},
-                {self._answers(aspects, label, gold, step is not None)}
+                {self._answers(aspects, label, gold, self.basis.aspect_sample)}
             from {aspects.sql} join posts on posts.row = {aspects["row"]}
             where {aspects["aspect"]} is not null
                 and {f"{label} is not null" if self.classes else "true"}""")
 
-    def _answers(self, file: Parquet, label: str, gold: str, from_step: bool) -> str:
+    def _answers(self, file: Parquet, label: str, gold: str, sample: int) -> str:
         """The columns `label` and `gold`, and the predictions that a correction leans on."""
         kind = "varchar[]" if self.basis.multi else "varchar"
         columns = [f"{label}::{kind} as label"]
-        if not (self.basis.sample and self.basis.step and from_step):
+        if not (sample and self.basis.step):
             return f"{columns[0]}, null::{kind} as gold"
         for number, name in enumerate(self.classes):
             given = f"{has_label(label, name, self.basis.multi)}::int"

@@ -19,6 +19,7 @@ from .section import Figure, Rows, Section
 from .sections.aspects import aspects, examples
 from .sections.changes import changes
 from .sections.groups import groups
+from .sections.maps import maps
 from .sections.models import models
 from .sections.overall import overall
 from .sections.rows import rows
@@ -34,6 +35,7 @@ SECTIONS: tuple[Callable[[Study], Section], ...] = (
     aspects,
     timeline,
     groups,
+    maps,
     changes,
     examples,
     words,

@@ -10,8 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from engine import EngineError, Note
-from engine.progress import say
+from engine import EngineError, Note, say
 from engine.training.devices import choose_device
 from engine.training.network import Encoded, Network
 from engine.training.schedule import Rows, scoring_batches

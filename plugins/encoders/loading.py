@@ -10,8 +10,7 @@ import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging as bars
 
-from engine import EngineError
-from engine.progress import say
+from engine import EngineError, say
 from engine.training.devices import seeded
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from attrs import field, frozen, validators
 
-from engine import TARGET, TEXT, EngineError, Fitted, Lesson, training
+from engine import TARGET, TEXT, EngineError, Fitted, Lesson, ModelName, training
 
 if TYPE_CHECKING:
     from .tuning import Tunable
@@ -29,7 +29,7 @@ class FineTuner(training.Classifier):
     needs = (TEXT, TARGET)
     batch_rows = 2048
 
-    encoder: str = MINILM
+    encoder: ModelName = MINILM
     """A model on the Hugging Face Hub, or a folder that holds one."""
     epochs: int = field(default=3, validator=validators.ge(1))
     """The most passes over the training rows."""

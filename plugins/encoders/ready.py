@@ -57,7 +57,17 @@ class Ready(Fitted):
     pieces: tuple[Piece, ...] = ()
 
     def questions(self, inputs: Inputs) -> list[Question]:
-        return [Question(text) for text in inputs[TEXT]]
+        rows = zip(inputs[TEXT], inputs.get(TARGET) or [None] * len(inputs), strict=True)
+        return [Question(clause(text, target) if target else text) for text, target in rows]
+
+    def run(self, inputs: Inputs) -> tuple[Tensor, dict[str, NDArray[Any]]]:
+        """The outputs and details. A clause is often its whole post, and is then read once."""
+        questions = self.questions(inputs)
+        distinct = {question: at for at, question in enumerate(dict.fromkeys(questions))}
+        rows = np.fromiter(map(distinct.get, questions), np.int64, len(questions))
+        encoded = self.encoder.tokenize(list(distinct))
+        details = {name: column[rows] for name, column in encoded.details.items()}
+        return self.encoder.score(encoded, self.outputs)[rows], details
 
     def alike(self, full: Tensor, fast: Tensor) -> NDArray[np.bool_]:
         raise NotImplementedError
@@ -88,8 +98,7 @@ class SentenceVectors(Ready):
         return ((full * fast).sum(1) >= LEAST_COSINE).numpy()
 
     def apply(self, inputs: Inputs) -> NDArray[np.float32]:
-        encoded = self.encoder.tokenize(self.questions(inputs))
-        return self.encoder.score(encoded, self.outputs).numpy()
+        return self.run(inputs)[0].numpy()
 
 
 class Verdicts(Ready):
@@ -98,10 +107,6 @@ class Verdicts(Ready):
         super().__init__(encoder, encoder.model.config.num_labels)
         self.read = read
 
-    def questions(self, inputs: Inputs) -> list[Question]:
-        rows = zip(inputs[TEXT], inputs.get(TARGET) or [None] * len(inputs), strict=True)
-        return [Question(clause(text, target) if target else text) for text, target in rows]
-
     def _answers(self, logits: Tensor, **details: Any) -> Answers:
         return self.read(logits.softmax(1).numpy(), **details)
 
@@ -109,5 +114,5 @@ class Verdicts(Ready):
         return np.equal(self._answers(full).index, self._answers(fast).index)
 
     def apply(self, inputs: Inputs) -> Answers:
-        encoded = self.encoder.tokenize(self.questions(inputs))
-        return self._answers(self.encoder.score(encoded, self.outputs), **encoded.details)
+        logits, details = self.run(inputs)
+        return self._answers(logits, **details)

@@ -16,16 +16,17 @@ from engine import (
     TEXT,
     VECTORS,
     Embedded,
-    EngineError,
     Extractor,
     Fitted,
     Inputs,
+    ModelName,
     WordVectors,
     hookimpl,
     load_state,
     save_state,
 )
 
+from ..encoders.options import MINILM, check_source
 from ..social import model_text
 from ..word_vectors import Ids, embed, padded
 
@@ -64,19 +65,16 @@ class StaticEmbeddings(Extractor):
     name = "static-embeddings"
     gives = (EMBEDDINGS, VECTORS)
 
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder: ModelName = MINILM
     """A model on the Hugging Face Hub, or a folder that holds one."""
 
-    def fit(self, inputs: Inputs, seed: int) -> PieceTable:
-        from transformers import AutoModel, AutoTokenizer
+    def check(self) -> None:
+        check_source(self.encoder)
 
-        try:
-            tokenizer = AutoTokenizer.from_pretrained(self.encoder, trust_remote_code=False)
-            model = AutoModel.from_pretrained(
-                self.encoder, trust_remote_code=False, use_safetensors=True
-            )
-        except (OSError, ValueError) as error:
-            raise EngineError(f"the encoder {self.encoder!r} cannot be loaded: {error}") from None
+    def fit(self, inputs: Inputs, seed: int) -> PieceTable:
+        from ..encoders.loading import load_pretrained
+
+        model, tokenizer = load_pretrained(self.encoder)
         vectors = model.get_input_embeddings().weight.detach().float().numpy()
         pieces = tokenizer.backend_tokenizer.to_str()
         return PieceTable(pieces, padded(vectors), tokenizer.all_special_ids)

@@ -20,6 +20,7 @@ from engine import (
     Fitted,
     Inputs,
     Labeler,
+    ModelName,
     hookimpl,
     suggest,
 )
@@ -40,7 +41,7 @@ class Pretrained(Labeler):
     needs = (TEXT, TARGET)
     batch_rows = 2048
 
-    model: str = "cardiffnlp/twitter-roberta-base-sentiment-latest"
+    model: ModelName = "cardiffnlp/twitter-roberta-base-sentiment-latest"
     """A sentiment model on the Hugging Face Hub, or a folder that holds one."""
     label_names: dict[str, Literal["negative", "neutral", "positive"]] = field(factory=dict)
     """What the model's labels mean where their names do not say, such as `{LABEL_0: negative}`."""

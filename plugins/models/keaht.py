@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from attrs import field, frozen, validators
 
-from engine import SENTIMENT, TARGET, TEXT, TOPICS, Classifier, Need, hookimpl
+from engine import SENTIMENT, TARGET, TEXT, TOPICS, Classifier, ModelName, Need, hookimpl
 
 from ..encoders.options import FineTuner
 
@@ -29,7 +29,7 @@ class Keaht(FineTuner):
     name = "keaht"
     needs = (TEXT, TARGET, TOPICS, Need(SENTIMENT, optional=True))
 
-    encoder: str = "google-bert/bert-base-uncased"
+    encoder: ModelName = "google-bert/bert-base-uncased"
     """A model on the Hugging Face Hub, or a folder that holds one."""
     neighbours: int = field(default=3, validator=validators.ge(0))
     """How many of the words next to the topic in the topic-word graph are added to a post."""

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from attrs import field, frozen, validators
+from attrs import evolve, field, frozen, validators
 from numpy.typing import NDArray
 
-from engine import VECTORS, Examples, load_state, save_state
+from engine import VECTORS, Examples, Inputs, Lesson, load_state, save_state
 
 from .vector_model import VectorClassifier, VectorModel, balanced_weights
 
@@ -35,6 +35,7 @@ class LinearModel(VectorModel):
 @frozen
 class LinearClassifier(VectorClassifier):
     model: ClassVar[type[LinearModel]] = LinearModel
+    warms_up = True
     stops_short = "stopped before it converged; lower its option c."
 
     c: float = field(default=3.0, validator=validators.gt(0))
@@ -65,6 +66,25 @@ class LinearClassifier(VectorClassifier):
             bias[present] = 0
             solve(labels.index, present[1:] if len(present) == 2 else present)
         return self.model(labels.classes, thresholds, weights, bias)
+
+    def fit(self, lesson: Lesson, seed: int) -> VectorModel:
+        """After a warm-up, the weak model's margins are inputs too, so the sum is still linear."""
+        if not lesson.warm_up or len(np.unique(lesson.warm_up.labels.index)) < 2:
+            return super().fit(lesson, seed)
+        weak = super().fit(Lesson(lesson.warm_up, lesson.validation), seed)
+        assert isinstance(weak, LinearModel)
+
+        def widened(examples: Examples) -> Examples:
+            from scipy import sparse
+
+            vectors = examples.inputs[VECTORS]
+            both = sparse.hstack([sparse.csr_array(vectors), vectors @ weak.weights], "csr")
+            return Examples(Inputs.of(len(examples), {VECTORS: both}), examples.labels)
+
+        model = super().fit(Lesson(widened(lesson.train), widened(lesson.validation)), seed)
+        assert isinstance(model, LinearModel)
+        own, borrowed = np.split(model.weights, [len(weak.weights)])
+        return evolve(model, weights=own + weak.weights @ borrowed)
 
     def load(self, folder: Path) -> LinearModel:
         state = load_state(folder)

@@ -82,7 +82,12 @@ def _findings(study: Study, cells: list[dict[str, Any]], size: str) -> list[str]
 
 def _cautions(study: Study) -> list[str]:
     cautions = []
-    if study.basis.step and not study.basis.sample:
+    if study.basis.aspect_sample and not study.basis.sample:
+        cautions.append(
+            "The gold labels are about aspects, so they correct only the aspects' shares. The other"
+            " intervals leave out the labeler's error."
+        )
+    elif study.basis.step and not study.basis.sample:
         cautions.append(
             "The intervals leave out the labeler's error, which can be far larger than they are."
             f" To correct the shares, label a random sample (at least {ENOUGH} posts, better 300)"
@@ -117,7 +122,7 @@ def _by_labeler(study: Study) -> Figure | None:
     sources = [
         (step.name, f"{step.name}.label", step.classes, step.multi)
         for step in facts.steps
-        if step.classes and not step.untuned_of
+        if step.classes and not (step.untuned_of or step.only_teaches)
     ]
     if facts.data.classes:
         sources.insert(0, ("gold", "gold", facts.data.classes, facts.data.multi))

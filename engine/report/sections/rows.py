@@ -53,7 +53,7 @@ def _by_step(study: Study) -> list[Figure]:
     """How many readable posts each step left unanswered, or flagged in a boolean detail."""
     posts, tests = study.posts, {}
     for step in study.facts.steps:
-        if step.classes and not step.untuned_of:
+        if step.classes and not (step.untuned_of or step.only_teaches):
             tests[step.name, "no answer"] = f"{posts[f'{step.name}.label']} is null"
             for column, kind in posts.schema.items():
                 if column.startswith(f"{step.name}.") and kind == pl.Boolean:

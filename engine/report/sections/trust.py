@@ -43,7 +43,7 @@ def trust(study: Study) -> Section:
 
     rows = "Scores are taken on test posts that no step learnt from, nor from any copy of them."
     if facts.folds:
-        rows = f"Over {facts.folds} folds, each post is scored by a model that never saw it."
+        rows = f"Over {facts.folds} folds, each test post is scored by a model that never saw it."
     section.content.append(f"{rows} Their 95% intervals resample groups of copies.")
     if any(score.measure == "agreement" for score in scores):
         section.content.append(

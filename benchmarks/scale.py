@@ -1,0 +1,112 @@
+"""Millions of posts. They are halves of two real tweets joined, so that no two are alike."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import psutil
+from commands import ENGINE
+from running import SHIPPED, arguments, head, row, run, scratch, test_scores
+
+import engine
+
+TEACHER = Path(__file__).with_name("teacher.py")
+PANDAS = """
+import sys, pandas
+from textblob import TextBlob
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+posts, vader = pandas.read_csv(sys.argv[1]), SentimentIntensityAnalyzer()
+posts["vader"] = posts["text"].apply(lambda text: vader.polarity_scores(text)["compound"])
+posts["textblob"] = posts["text"].apply(lambda text: TextBlob(text).sentiment.polarity)
+posts.to_parquet(sys.argv[2])
+"""
+
+
+def tweeteval(data):
+    return pl.read_csv(data / "labelled" / "tweeteval.csv.gz")
+
+
+def made_up(data, size, file):
+    words = tweeteval(data)["text"].unique(maintain_order=True).str.split(" ")
+    middle = words.list.len() // 2
+    heads, tails = words.list.head(middle).list.join(" "), words.list.slice(middle).list.join(" ")
+    pairs = np.random.default_rng(0).choice(len(words) ** 2, size, replace=False)
+    with file.open("wb") as stream:
+        for start in range(0, size, 500_000):
+            first, second = divmod(pairs[start : start + 500_000], len(words))
+            texts = heads.gather(first) + " " + tails.gather(second)
+            texts.to_frame("text").write_csv(stream, include_header=not start)
+    return file
+
+
+def watched(*words):
+    """A command's seconds, and the most memory that it and its workers held together, in GB."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen([*map(str, words)], stdout=sys.stderr) as process:
+        while process.poll() is None:
+            try:
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            except psutil.NoSuchProcess:
+                continue
+            time.sleep(0.2)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, words)
+    return time.perf_counter() - start, peak / 1e9
+
+
+def predicted(finished, file):
+    words = "predict", finished.folder, "--data", file, "--out", f"{file}.parquet"
+    return watched(ENGINE, *words, "--plugin", TEACHER)
+
+
+def lexicons(data, out, folder):
+    size, steps = 1_000_000, [{"labeler": "vader"}, {"labeler": "textblob"}]
+    file = made_up(data, size, folder / "posts.csv")
+    ours = predicted(run(steps, tweeteval(data).head(100), out / "lexicons"), file)
+    peer = watched(sys.executable, "-c", PANDAS, file, folder / "peer.parquet")
+    head("Tool", "Tweets", "Seconds", "Peak GB")
+    for name, (seconds, memory) in ("engine predict", ours), ("pandas with apply", peer):
+        row(name, size, f"{seconds:.0f}", f"{memory:.2f}")
+
+
+def streaming(data, out, folder):
+    finished = run("quick", tweeteval(data), out / "quick-tweeteval")
+    head("Posts", "Seconds", "Peak GB")
+    for size in 1_000_000, 10_000_000:
+        seconds, memory = predicted(finished, made_up(data, size, folder / "posts.csv"))
+        row(size, f"{seconds:.0f}", f"{memory:.2f}")
+
+
+def student(data, out, folder):
+    """fast.yaml, taught by the RoBERTa that `transformer_quality.py roberta` left in --out."""
+    settings = {"pretrained.plugin": "earlier-run", "earlier-run.folder": out / "roberta"}
+    given = SHIPPED / "fast.yaml", tweeteval(data), None, out / "student"
+    finished = engine.run(*given, set=settings, plugins=[TEACHER], cache=False)
+    head("Model", "Macro recall", "Seconds in the run")
+    for step in "earlier-run", "bigru":
+        row(
+            step,
+            test_scores(finished, step)["macro_recall"],
+            f"{finished.metrics['seconds'][step]:.0f}",
+        )
+
+
+def scoring(data, out, folder):
+    """`predict` with the student that `student` left in --out, from start to exit."""
+    head("Tweets", "Seconds", "Tweets/s", "Peak GB")
+    for size in 50_000, 1_000_000:
+        file = made_up(data, size, folder / "posts.csv")
+        seconds, memory = predicted(engine.load(out / "student"), file)
+        row(size, f"{seconds:.1f}", round(size / seconds), f"{memory:.2f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (lexicons, streaming, student, scoring)}
+    given = arguments(__doc__, parts)
+    with scratch() as folder:
+        parts[given.part](given.data, given.out, Path(folder))

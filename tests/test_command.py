@@ -1,0 +1,128 @@
+"""The `engine` command, and plugins from outside the project."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+import engine
+
+from .running import LINEAR, ROOT, SAMPLE, VADER, command, run
+
+EXAMPLE = ROOT / "examples" / "engine-smileys"
+
+
+def test_init_then_run_then_predict(tmp_path):
+    assert command("init", tmp_path).returncode == 0
+    (tmp_path / "pipelines" / "keaht.yaml").write_text("my changes")
+    assert "Kept your" in command("init", tmp_path).stderr
+    assert (tmp_path / "pipelines" / "keaht.yaml").read_text() == "my changes"
+
+    ran = command("run", "pipelines/quick.yaml", cwd=tmp_path)
+    assert "are negative" in ran.stdout and "Demonstration" in ran.stdout
+    assert "Fitting" not in ran.stdout
+    names = {file.name for file in (tmp_path / "runs" / "quick").iterdir()}
+    tables = {"posts.parquet", "aspects.parquet", "tables", "metrics.json"}
+    assert names == {"report.html", "pipeline.yaml", "model", *tables}
+
+    (tmp_path / "new.csv").write_text("Tweet;n\nthank you doctors, wonderful work;1\n;2\n")
+    words = "predict", "runs/quick", "--data", "new.csv", "--out", "new.jsonl", "--report", "next"
+    assert command(*words, cwd=tmp_path).returncode == 0
+    answers = pl.read_ndjson(tmp_path / "new.jsonl").select("n", "status", "sentiment")
+    assert answers.rows() == [("1", "ok", "positive"), ("2", "empty", None)]
+    assert engine.load(tmp_path / "next").metrics["rows"] == {"read": 2, "scored": 1, "empty": 1}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["run", "nothing.yaml"], "cannot read nothing.yaml"),
+        (["run", ROOT / "pipelines/quick.yaml", "--data", "nothing.csv"], "nothing.csv"),
+        (["run", ROOT / "pipelines/quick.yaml", "--seeds", "4-1"], "like 0-4"),
+        (["check", ROOT / "pipelines/quick.yaml", "--set", "lda.topcs=3"], "did you mean 'topics'"),
+        (["predict", ".", "--data", SAMPLE, "--out", "x.csv"], "not a run's folder"),
+        (["plugins", "vadr"], "did you mean 'vader'"),
+    ],
+)
+def test_a_users_mistake_is_one_message_and_status_2(tmp_path, words, message):
+    result = command(*words, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_new_report_keeps_the_runs_aspects_and_scores_no_learnt_post(tmp_path, posts):
+    steps = [LINEAR[0], {"extractor": "lda", "topics": 3}, *LINEAR[1:]]
+    first = run(tmp_path / "run", posts, *steps)
+    second = first.report(posts.reverse(), tmp_path / "next")
+    assert set(second.aspects["aspect"]) == set(first.aspects["aspect"])
+    assert second.posts["sentiment"].reverse().equals(first.posts["sentiment"])
+    assert second.metrics["scores"][0]["n"] <= first.metrics["scores"][0]["n"] + 3
+
+
+def test_learning_from_another_file(tmp_path, posts):
+    studied = posts.tail(100).drop("label")
+    finished = run(tmp_path / "run", studied, *LINEAR, train=posts.head(229))
+    assert finished.metrics["rows"]["read"] == 100
+    assert [score["rows"] for score in finished.metrics["scores"]] == ["train"]
+    assert "studied posts is unmeasured" in " ".join(finished.summary.split())
+
+
+def test_frames_and_texts_from_python(tmp_path, posts):
+    finished = run(tmp_path / "run", posts.to_pandas(), VADER)
+    assert finished.posts["id"].equals(posts["id"])
+    answers = finished.predict(["I don’t like it", None, "love it"])
+    assert answers["sentiment"].to_list() == ["negative", None, "positive"]
+    assert len(finished.predict([])) == 0
+
+
+def test_the_example_package_installs_and_runs_from_yaml(tmp_path):
+    source = shutil.copytree(EXAMPLE, tmp_path / "source")
+    install = ["pip", "install", "--no-deps", "--no-build-isolation", "--no-index", "--target"]
+    subprocess.run([sys.executable, "-m", *install, tmp_path / "site", source], check=True)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    listed = json.loads(command("plugins", "--json", env=environment).stdout)
+    assert ("labeler", "smileys", "engine-smileys") in [tuple(row.values())[:3] for row in listed]
+    (tmp_path / "posts.csv").write_text("text\nthe bus 😞\nthe tram :)\n", encoding="utf-8")
+    words = "run", source / "smileys.yaml", "--data", "posts.csv"
+    assert command(*words, env=environment, cwd=tmp_path).returncode == 0
+    labels = engine.load(tmp_path / "runs" / "smileys").posts["sentiment"]
+    assert labels.to_list() == ["negative", "positive"]
+
+
+def test_a_plugin_loads_from_one_file():
+    shown = command("plugins", "smileys", "--plugin", EXAMPLE / "engine_smileys.py").stdout
+    assert "frowns" in shown and "What counts against it." in shown
+
+
+def installed(site, name, source):
+    (site / f"{name}-1.dist-info").mkdir(parents=True)
+    (site / f"{name}-1.dist-info" / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+    (site / f"{name}-1.dist-info" / "entry_points.txt").write_text(
+        f"[engine.plugins]\n{name}={name}"
+    )
+    (site / f"{name}.py").write_text(source, encoding="utf-8")
+    return os.environ | {"PYTHONPATH": str(site)}
+
+
+def test_a_broken_plugin_is_named_and_stops_only_the_pipelines_that_use_it(tmp_path):
+    environment = installed(tmp_path, "shaky", "import a_missing_library")
+    listed = command("plugins", env=environment)
+    assert "vader" in listed.stdout and "a_missing_library" in listed.stderr
+    quick = "check", ROOT / "pipelines" / "quick.yaml"
+    assert command(*quick, env=environment).returncode == 0
+    assert (
+        "a_missing_library"
+        in command(*quick, "--set", "vader.plugin=shaky", env=environment).stderr
+    )
+
+
+def test_a_name_that_two_packages_claim_is_refused(tmp_path):
+    source = (EXAMPLE / "engine_smileys.py").read_text("utf-8").replace('"smileys"', '"vader"')
+    result = command(
+        "check", ROOT / "pipelines" / "quick.yaml", env=installed(tmp_path, "rival", source)
+    )
+    assert result.returncode == 2 and "rival" in result.stderr and "opinion-engine" in result.stderr

@@ -1,0 +1,168 @@
+"""From a drawn sample, through a spreadsheet, to corrected shares; and comparing runs."""
+
+import json
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from sklearn import metrics
+
+import engine
+from engine import EngineError
+
+from .running import LINEAR, SAMPLE, VADER, command, run
+
+TRUTH = pl.read_csv(SAMPLE, infer_schema=False)["label"]
+POSTS = pl.read_csv(SAMPLE, infer_schema=False).select("text", "date")
+STEPS = [LINEAR[0], {"extractor": "lda", "topics": 3}, LINEAR[1], VADER, LINEAR[2]]
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("first") / "run", POSTS, *STEPS)
+
+
+def labelled(finished, file, size=200, **options):
+    finished.sample(file, size, **options)
+    sheet = pl.read_csv(file)
+    return sheet.with_columns(label=TRUTH.gather(sheet["row"]))
+
+
+def with_gold(tmp_path, sheet, *steps, **blocks):
+    sheet.write_csv(tmp_path / "gold.csv")
+    settings = {"data.gold": tmp_path / "gold.csv"}
+    return run(tmp_path / "second", POSTS, *(steps or [VADER]), set=settings, **blocks)
+
+
+def test_a_sample_hides_the_answer_and_never_overwrites_labels(first, tmp_path):
+    words = (
+        "sample",
+        first.folder,
+        "-n",
+        50,
+        "--labels",
+        "for,against",
+        "--out",
+        tmp_path / "s.xlsx",
+    )
+    assert command(*words).returncode == 0
+    book = openpyxl.load_workbook(tmp_path / "s.xlsx")
+    head, *rows = book["sample"].values
+    assert head == ("row", "text", "label") and {row[2] for row in rows} == {None}
+    assert [row[1] for row in rows] == first.posts["repaired"].gather(
+        [r[0] for r in rows]
+    ).to_list()
+    assert len({row[0] for row in rows}) == 50
+    assert str(book["sample"].data_validations.dataValidation[0].sqref) == "C2:C51"
+    assert list(book["choices"].values) == [("for",), ("against",)]
+    assert "may hold labels" in command(*words).stderr
+
+
+def test_a_resaved_sheet_with_slips_gives_the_same_labels(first, tmp_path, capsys):
+    sheet = labelled(first, tmp_path / "drawn.csv")
+    slips = {"negative": "Negtive", "neutral": " NEUTRAL", "positive": "pos"}
+    at = pl.int_range(pl.len())
+    typed = sheet.with_columns(
+        label=pl.when(at < 12).then(pl.col("label").replace(slips))
+        .when(at == 12).then(None)
+        .when(at == 13).then(pl.lit("?"))
+        .otherwise("label"),
+        text=pl.when(at == 14).then(pl.lit("some other post")).otherwise("text"),
+    ).sort("text").rename(str.title)  # fmt: skip
+    (tmp_path / "gold.csv").write_bytes(typed.write_csv(separator=";").encode("cp1252", "replace"))
+    second = run(tmp_path / "run", POSTS, VADER, set={"data.gold": tmp_path / "gold.csv"})
+    expected = sheet.filter(~at.is_between(12, 14)).select("row", "label").sort("row")
+    assert second.posts.drop_nulls("gold").select("row", "gold").rows() == expected.rows()
+    said = capsys.readouterr().err
+    assert f"not that of the post in that row: row {sheet['row'][14]}." in said
+    assert (
+        f"unclear ('?'): row {sheet['row'][13]}." in said and "1 of 200 rows have no label" in said
+    )
+
+
+def test_the_users_own_labels_survive_slips_and_a_workbook(first, tmp_path):
+    first.sample(tmp_path / "gold.xlsx", 120, labels=["agree", "disagree"])
+    book = openpyxl.load_workbook(tmp_path / "gold.xlsx")
+    for at, label in enumerate(["agere"] + ["disagree"] * 9 + ["agree"] * 110, 2):
+        book["sample"].cell(at, 3, label)
+    book.save(tmp_path / "gold.xlsx")
+    second = run(tmp_path / "run", POSTS, VADER, *LINEAR, set={"data.gold": tmp_path / "gold.xlsx"})
+    assert dict(second.posts["gold"].drop_nulls().value_counts().rows()) == {
+        "agree": 111,
+        "disagree": 9,
+    }
+    assert set(second.metrics["shares"]) == {"agree", "disagree"}
+
+
+def test_a_sheet_from_other_data_is_refused(first, tmp_path):
+    sheet = labelled(first, tmp_path / "drawn.csv")
+    with pytest.raises(EngineError, match="most of its rows"):
+        with_gold(tmp_path, sheet.with_columns(pl.col("row").sort()))
+    with pytest.raises(EngineError, match="has a label yet"):
+        with_gold(tmp_path, sheet.with_columns(label=None))
+
+
+def test_the_first_rows_of_a_file_correct_nothing(first, tmp_path):
+    sheet = labelled(first, tmp_path / "drawn.csv").sort("row").head(100)
+    assert not with_gold(tmp_path, sheet).metrics["shares_of"]["corrected"]
+
+
+def test_the_same_labels_train_test_and_correct(first, tmp_path):
+    second = with_gold(tmp_path, labelled(first, tmp_path / "drawn.csv", 300), *STEPS)
+    assert second.posts["lda.topic"].equals(first.posts["lda.topic"])
+    assert second.metrics["shares_of"]["corrected"] and "leave out" not in second.summary
+    for label, share in second.metrics["shares"].items():
+        assert share["low"] < (label == TRUTH).mean() < share["high"]
+    score = next(s for s in second.metrics["scores"] if s["step"] == "logistic-regression")
+    assert (score["against"], score["n"], score["file"]) == ("gold", 300, "gold.csv")
+    saved = json.loads((second.folder / "model" / "manifest.json").read_text())["steps"][-1]
+    assert (saved["teacher"], saved["step"]["warm_up"]) == ("gold", "vader")
+
+
+def test_a_labelled_post_is_never_scored_by_a_model_that_learnt_its_label(first, tmp_path):
+    sheet = labelled(first, tmp_path / "drawn.csv", 300)
+    noise = sheet.with_columns(pl.col("label").shuffle(0))
+    second = with_gold(tmp_path, noise, *LINEAR[:2], LINEAR[2] | {"c": 1000})
+    assert second.metrics["scores"][0]["accuracy"] < 0.45
+    assert (second.predict(noise["text"].to_list())["sentiment"] == noise["label"]).mean() > 0.7
+
+
+def test_labels_for_aspects_test_and_correct_the_aspects(first, tmp_path):
+    sheet = labelled(first, tmp_path / "drawn.csv", 300, aspects=True)
+    assert sheet.columns == ["row", "text", "aspect", "label"]
+    second = with_gold(tmp_path, sheet, *STEPS)
+    assert second.aspects["gold"].count() == 300 and second.posts["gold"].count() == 0
+    assert pl.read_csv(second.folder / "tables" / "aspects.csv")["corrected"].all()
+    assert not second.metrics["shares_of"]["corrected"]
+    assert (
+        max(score["n"] for score in second.metrics["scores"] if score["against"] == "gold") == 300
+    )
+
+
+def test_compare_ranks_runs_and_sums_up_seeds(tmp_path, posts):
+    forest = {"steps": [*LINEAR[:2], {"classifier": "random-forest"}]}
+    forests = engine.run_seeds(forest, range(3), posts, out=tmp_path / "forests")
+    lexicon = run(tmp_path / "vader", posts, VADER)
+    table = engine.compare([tmp_path / "forests", tmp_path / "vader"], "accuracy")
+
+    def accuracy(finished):
+        rows = finished.posts.filter(split="test").drop_nulls("gold")
+        return metrics.accuracy_score(rows["gold"], rows["sentiment"].fill_null("none"))
+
+    seeds, single = (table.filter(runs=runs).row(0, named=True) for runs in (3, 1))
+    assert seeds["score"] == pytest.approx(np.mean([accuracy(each) for each in forests]))
+    assert seeds["spread"] == pytest.approx(np.std([accuracy(each) for each in forests], ddof=1))
+    assert single["score"] == pytest.approx(accuracy(lexicon))
+    best, other = table.rows(named=True)
+    assert other["difference_low"] < other["score"] - best["score"] < other["difference_high"]
+    shown = command(
+        "compare", tmp_path / "forests", lexicon.folder, "--out", tmp_path / "ranks.csv"
+    )
+    assert "Against the best" in shown.stdout and len(pl.read_csv(tmp_path / "ranks.csv")) == 2
+
+
+def test_compare_refuses_runs_whose_test_rows_differ(tmp_path, posts):
+    runs = [run(tmp_path / str(n), posts, VADER, split={"seed": n}).folder for n in (0, 1)]
+    with pytest.raises(EngineError, match="test rows differ"):
+        engine.compare(runs)

@@ -1,4 +1,4 @@
-"""Placing posts: the lockdown tweets in districts, written locations, speed, and false hot spots."""
+"""Placing posts: lockdown tweets in districts, written locations, speed, and false hot spots."""
 
 import numpy as np
 import polars as pl

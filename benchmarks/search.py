@@ -1,6 +1,7 @@
 """The FF-MVO paper's search on the demonetization tweets, its rivals, and what flatters it."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -66,7 +67,7 @@ def rivals(data, out):
     head("Search", "Agreement with TextBlob", "Spread over seeds", "Against the best")
     for found in table.iter_rows(named=True):
         row(
-            found["run"].split(os.sep)[-2],
+            Path(found["run"]).parent.name,
             "{score:.3f} ({low:.3f} to {high:.3f})".format(**found),
             found["spread"],
             "{difference:+.3f} ({difference_low:+.3f} to {difference_high:+.3f})".format(**found),

@@ -44,7 +44,7 @@ class Answers:
 
     @classmethod
     def from_polarity(cls, score: ArrayLike, neutral: float = 0.0, **details: ArrayLike) -> Self:
-        """Sentiments by sign. Zero, and scores below `neutral` in size, are neutral; NaN is none."""
+        """Sentiments by sign. Zero, and sizes below `neutral`, are neutral; NaN is no answer."""
         polarity = np.asarray(score, dtype=np.float64)
         answered = ~np.isnan(polarity)
         sign = np.where(np.abs(polarity) >= neutral, np.sign(polarity), 0)
@@ -63,7 +63,7 @@ class Answers:
         """The likeliest class or, given `thresholds`, all that reach theirs. A NaN row is none."""
         names = tuple(classes)
         chance = np.asarray(probabilities, dtype=np.float32).reshape(-1, len(names))
-        answered = ~np.isnan(chance).any(1)
+        answered = np.asarray(~np.isnan(chance).any(1))
         score = None
         if thresholds is not None:
             chosen = chance >= np.asarray(thresholds)

@@ -43,8 +43,12 @@ def connect(address: str | None) -> Iterator["Cluster | None"]:
             ours = not ray.is_initialized()
             try:
                 if ours:
-                    options = {"include_dashboard": False} if address == "local" else {}
-                    ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
+                    ray.init(
+                        address,
+                        include_dashboard=False,
+                        log_to_driver=False,
+                        logging_level=logging.ERROR,
+                    )
             except (ConnectionError, ValueError) as error:
                 raise EngineError(f"cannot reach Ray at {address}: {error}") from error
         try:

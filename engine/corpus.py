@@ -133,7 +133,7 @@ class Corpus:
     def stage(cls, source: Source, folder: Path) -> "Corpus":
         folder.mkdir()
         sizes: list[int] = []
-        content, statuses = hashlib.sha256(), set()
+        content, statuses = hashlib.sha256(), set[str]()
         with progress("Reading", None) as advance:
             for batch in source.batches():
                 if source.data.gold:

@@ -1,6 +1,5 @@
 """YAML as a tree of text that knows its lines. What a value means is left to its option's type."""
 
-import copy
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -30,6 +29,14 @@ class Node:
 
     def like(self, value: "str | list[Node] | dict[str, Node] | None") -> "Node":
         return Node(value, self.where, self.folder)
+
+    def copy(self) -> "Node":
+        value = self.value
+        if isinstance(value, list):
+            value = [item.copy() for item in value]
+        elif isinstance(value, dict):
+            value = {key: item.copy() for key, item in value.items()}
+        return Node(value, self.where, self.folder, self.blank)
 
     def entries(self, what: str) -> dict[str, "Node"]:
         if self.value is None:
@@ -103,7 +110,7 @@ class _Parser:
                 )
             original, values, characters, height = self.anchors[str(event.anchor)]
             self._count(node, values, characters, depth + height)
-            return copy.deepcopy(original)
+            return original.copy()
         if event.tag:
             raise node.error(f"tags such as {event.tag} are not allowed")
         values, characters = self.values, self.characters

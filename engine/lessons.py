@@ -58,7 +58,7 @@ def prepare_lesson(step: FittedStep, sample: Sample, bench: Workbench) -> tuple[
 
 
 def _refuse_too_little(name: str, teacher: str, labels: Answers) -> None:
-    seen = [label for label, any_ in zip(labels.classes, labels.chosen.any(0), strict=True) if any_]
+    seen = [labels.classes[at] for at in np.flatnonzero(labels.chosen.any(0))]
     if len(seen) > 1:
         return
     source = "the gold labels" if teacher == GOLD else f"{teacher}'s labels"

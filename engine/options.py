@@ -43,9 +43,12 @@ _SCALARS: dict[Any, tuple[Callable[[str], Any], str]] = {
 
 
 @cache
-def option_types(cls: type) -> dict[str, Any]:
+def _option_types(cls: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(cls, include_extras=True)
     return {option.name: hints[option.name] for option in attrs.fields(cls) if option.init}
+
+
+option_types: Callable[[type], dict[str, Any]] = _option_types
 
 
 def alternatives(annotation: Any) -> tuple[Any, ...]:
@@ -63,7 +66,7 @@ def build(node: Node, annotation: Any, name: str) -> Any:
         return _build_either(node, choices, name)
     origin, arguments, value = get_origin(annotation), get_args(annotation), node.value
     if annotation is Any:
-        origin = {list: tuple, dict: dict}.get(type(value))
+        origin = tuple if isinstance(value, list) else dict if isinstance(value, dict) else None
         if origin is None:
             return value
         arguments = (Any, ...) if origin is tuple else (str, Any)

@@ -28,8 +28,8 @@ def write_answers(
     (gold.label_aspects(aspects) if gold else aspects).sink_parquet(file)
     if gold and (lost := gold.lost_aspects(pl.scan_parquet(file, glob=False))):
         corpus.note(
-            f"{gold.file}: this run does not find the labelled aspect in {some_of(lost, 'row')}, so "
-            "those labels test and correct nothing. Keep the steps and seed of the sampled run."
+            f"{gold.file}: this run does not find the labelled aspect in {some_of(lost, 'row')}, "
+            "so those labels test and correct nothing. Keep the steps and seed of the sampled run."
         )
     return seconds
 

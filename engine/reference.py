@@ -74,7 +74,7 @@ def options(cls: type) -> list[Option]:
     helps = {key: text for base in reversed(cls.__mro__) for key, text in _own_help(base).items()}
     described = []
     for name, annotation in option_types(cls).items():
-        default = attrs.fields_dict(cls)[name].default
+        default: Any = attrs.fields_dict(cls)[name].default
         value = default.factory() if hasattr(default, "factory") else default
         spelled = "" if value is attrs.NOTHING else json.dumps(spell(value), ensure_ascii=False)
         described.append(Option(name, _wording(annotation), spelled, helps.get(name, "")))

@@ -162,7 +162,7 @@ def _execute(
         corpus.facts,
         _step_facts(steps, model, tunings, duties, seconds),
         scorer.last_giving(SENTIMENT),
-        other and other.facts,
+        other.facts if other else None,
         teaching.folds,
         demonstration,
     )
@@ -177,7 +177,7 @@ def _read(plan: Plan, scratch: Path) -> tuple[Corpus, Corpus | None, Material]:
         other = Corpus.stage(plan.train, scratch / "train")
         train = Sample(other.split(split), other.facts)
         split = evolve(split, folds=None)
-    posts = corpus.split(split, train and _prints(train), teaches=not train)
+    posts = corpus.split(split, _prints(train) if train else None, teaches=not train)
     return corpus, other, Material(Sample(posts, corpus.facts), train)
 
 

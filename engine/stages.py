@@ -80,7 +80,7 @@ class Extractor(Unsupervised):
 @frozen
 class Labeler(Unsupervised):
     kind = "labeler"
-    gives = (SENTIMENT,)
+    gives: ClassVar[tuple[Kind[Any], ...]] = (SENTIMENT,)
 
 
 @frozen
@@ -95,7 +95,7 @@ class Classifier(Stage):
     labels: str | None = None
     """`gold` or a step to learn from. By default gold if there is enough, else the last labeler."""
     warm_up: str | None = None
-    """A step whose weak labels it learns first. With `data.gold` and no `labels`, the last labeler."""
+    """A step whose labels it learns first; with `data.gold` and no `labels`, the last labeler."""
 
     def fit(self, lesson: Lesson, seed: int) -> Fitted:
         raise NotImplementedError

@@ -87,7 +87,8 @@ def _scored(pieces: Iterator[pl.DataFrame], shift: Shift, crew: Crew | None) -> 
         # The first batch loads the models, which shows whether they sit on an accelerator.
         yield from map(shift, ahead[:1])
         del ahead
-        if not many or _on_accelerator() or (crew := Cores()).size == 1:
+        crew = Cores()
+        if not many or _on_accelerator() or crew.size == 1:
             yield from map(shift, pieces)
             return
     if shift.bench:

@@ -35,7 +35,7 @@ class Opinions:
     def __init__(self, words: Sequence[Word]) -> None:
         self.words = words
         self.children: list[list[int]] = [[] for _ in words]
-        downwards = []
+        downwards: list[int] = []
         for at, word in enumerate(words):
             (downwards if word.head == at else self.children[word.head]).append(at)
         self.statement = list(range(len(words)))

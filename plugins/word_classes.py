@@ -7,8 +7,8 @@ from .stop_words import is_topic_word
 _NO_SUBJECT = """
     love hate thanks gratitude respect hope shame salute kudos congratulations favourite favorite
     pleasure joy anger wish sorry fun problem issue situation matter fact reason question answer
-    share show change example kind type sort part end start side point place stuff bit number total amount rest
-    people person guy folk life time day night week month year hour minute
+    share show change example kind type sort part end start side point place stuff bit
+    number total amount rest people person guy folk life time day night week month year hour minute
     morning evening moment period pm am rs crore lakh million billion percent re ll ve don didn
     january february march april june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday

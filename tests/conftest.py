@@ -36,7 +36,7 @@ def small_models(tmp_path_factory):
         "keaht": encoder | {"epochs": 1, "frozen_layers": 1},
         "static-embeddings": encoder,
         "sentence-embeddings": encoder,
-        "pretrained": {"model": str(tiny_encoder(folder / "judge", SENTIMENTS, spread=0.5))},
+        "pretrained": {"model": str(tiny_encoder(folder / "judge", SENTIMENTS, spread=1.5))},
         "glove": {"path": str(folder / "glove.txt")},
         "lda": {"topics": 3},
         "aspects": {"keywords": {"vaccine": ["vaccine", "dose"], "travel": ["train", "bus"]}},

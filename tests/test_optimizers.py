@@ -37,7 +37,7 @@ def median_best(name):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_reaches_the_known_cost_on_shifted_optima(name):
-    # The firefly's figure is set by its last random step, which the other implementation made finer.
+    # The firefly's figure is set by its last random step, which is finer in that implementation.
     slack = 20 if name == "firefly" else 4
     assert EXPECTED[name] / 10 < median_best(name) < EXPECTED[name] * slack
 

@@ -24,7 +24,8 @@ def read(tmp_path, text, *settings):
 
 
 def test_an_options_type_decides_what_a_value_means(tmp_path):
-    text = "steps:\n- {labeler: vader, mute: [no, on, 007], neutral: 1e-5}\n- {extractor: places, country: NO}"
+    text = "steps:\n- {labeler: vader, mute: [no, on, 007], neutral: 1e-5}\n"
+    text += "- {extractor: places, country: NO}"
     vader, places = (step.stage for step in read(tmp_path, text).steps)
     assert (vader.mute, vader.neutral, places.country) == (("no", "on", "007"), 1e-5, "NO")
 
@@ -73,7 +74,7 @@ def test_all_mistakes_come_at_once(tmp_path):
     ids=["size", "depth", "aliases"],
 )
 def test_a_file_past_a_limit_is_refused(tmp_path, text):
-    with pytest.raises(EngineError, match=r"at most|larger than"):
+    with pytest.raises(EngineError, match=r"at most|larger than|maximum nesting"):
         read(tmp_path, text)
 
 

@@ -42,7 +42,8 @@ class Cut(engine.Classifier):
         return self
 
     def apply(self, inputs):
-        return engine.Answers.from_polarity(numpy.sign(inputs[engine.VECTORS][:, 0] - self.at - 0.5))
+        length = inputs[engine.VECTORS][:, 0]
+        return engine.Answers.from_polarity(numpy.sign(length - self.at - 0.5))
 
 extractors = engine.hookimpl(lambda: [Count])
 classifiers = engine.hookimpl(lambda: [Cut])

@@ -49,7 +49,8 @@ small = {"num_cpus": 1, "object_store_memory": 10**8}
 cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
 cluster.add_node(**small)
 try:
-    engine.run(folder / "p.json", out=folder / "ray", plugins=[plugin], ray=cluster.address, cache=False)
+    options = {"plugins": [plugin], "ray": cluster.address, "cache": False}
+    engine.run(folder / "p.json", out=folder / "ray", **options)
 finally:
     cluster.shutdown()
 """

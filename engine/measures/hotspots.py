@@ -34,4 +34,4 @@ def stands_out(z: Floats) -> NDArray[np.bool_]:
     p = special.erfc(np.abs(z) / np.sqrt(2))
     ordered = np.sort(p)
     passing = ordered[ordered <= FALSE_DISCOVERIES * np.arange(1, len(p) + 1) / len(p)]
-    return p <= passing.max(initial=-1)
+    return np.asarray(p <= passing.max(initial=-1))

@@ -39,4 +39,6 @@ def _peak(curves: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _shrink(estimate: ArrayLike, towards: ArrayLike, examples: ArrayLike) -> NDArray[np.float64]:
     count = np.asarray(examples, dtype=np.float64)
-    return (count * np.asarray(estimate) + PRIOR * np.asarray(towards)) / (count + PRIOR)
+    return np.asarray(
+        (count * np.asarray(estimate) + PRIOR * np.asarray(towards)) / (count + PRIOR)
+    )

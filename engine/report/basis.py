@@ -30,7 +30,7 @@ class Basis:
 def choose_basis(
     facts: RunFacts, readable: int, labelled: int, distinct_labelled: int, of_aspects: int
 ) -> Basis:
-    """From the numbers of readable posts, of those with gold, of their texts, and of gold aspects."""
+    """From the counts of readable posts, gold ones, their distinct texts, and gold aspects."""
     steps = {step.name: step for step in facts.steps if step.classes}
     complete = 0 < labelled == readable
     name = facts.report.labels or ("gold" if complete else facts.answer)

@@ -77,7 +77,8 @@ def _vega() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script, kept because bundling takes over a second."""
 
     def bundle(folder: Path) -> None:
-        (folder / "vega.js").write_text(vl_convert.javascript_bundle(), encoding="utf-8")
+        script = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # Its stub is wrong.
+        (folder / "vega.js").write_text(script, encoding="utf-8")
 
     entry = Cache.of_user().entry(f"vega-{version('vl-convert-python')}", bundle)
     return (entry / "vega.js").read_text(encoding="utf-8")

@@ -1,5 +1,6 @@
 """Scores each step's answers on the test rows, from counts summed in the database."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -114,6 +115,7 @@ def _score(
     truth = f"{teacher.name}.label" if teacher else "gold"
     classes = in_order((teacher or source).classes + step.classes)
     test = f"{file['split']} = 'test'"
+    measure: Callable[[Floats], dict[str, Floats]]
     if step.multi:
         counts = _label_counts(study, file, truth, step, classes, test)
         measure, sizes, confusion = scores.multi_label_scores, counts[:, 0], None

@@ -67,7 +67,7 @@ class Study:
         return self.basis.aspect_sample if "aspect" in keys else self.basis.sample
 
     def query(self, sql: str) -> pl.DataFrame:
-        return self.connection.sql(sql).pl()
+        return pl.DataFrame(self.connection.sql(sql).pl())
 
     def one(self, sql: str) -> tuple[Any, ...]:
         return self.connection.execute(sql).fetchall()[0]

@@ -41,7 +41,7 @@ class Head:
 
     def answers(self, logits: Tensor, details: dict[str, NDArray[Any]]) -> Answers:
         multi = self.thresholds is not None
-        thresholds = np.float32(self.thresholds) if multi else None
+        thresholds = np.array(self.thresholds, np.float32) if multi else None
         chance = probabilities(logits, multi).numpy()
         return Answers.from_probabilities(self.classes, chance, thresholds, **details)
 

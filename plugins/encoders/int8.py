@@ -81,7 +81,7 @@ class _Graph:
         states = "states"
         for layer in layers:
             states = self.layer(layer, states, heads)
-        shape = ["posts", "tokens", layers[0].query.in_features]
+        shape: list[str | int] = ["posts", "tokens", layers[0].query.in_features]
         given = helper.make_tensor_value_info("states", TensorProto.FLOAT, shape)
         found = helper.make_tensor_value_info(states, TensorProto.FLOAT, shape)
         graph = helper.make_graph(self.nodes, "layers", [given], [found], self.constants)

@@ -73,8 +73,8 @@ def run_layer(layer: Layer, states: Tensor, real: Tensor, heads: int, dropout: f
     mixed = functional.scaled_dot_product_attention(query, key, value, real[:, None, None], dropout)
     states = layer.first_norm(_add(states, layer.mix(mixed.transpose(1, 2).flatten(2)), dropout))
     change = layer.narrow(functional.gelu(layer.widen(states)))
-    states = layer.second_norm(_add(states, change, dropout))
-    return states
+    found: Tensor = layer.second_norm(_add(states, change, dropout))
+    return found
 
 
 def _add(states: Tensor, change: Tensor, dropout: float) -> Tensor:

@@ -1,11 +1,11 @@
 """The options of the plugins that run a Hugging Face encoder."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from attrs import field, frozen, validators
 
-from engine import TARGET, TEXT, EngineError, Fitted, Lesson, ModelName, training
+from engine import TARGET, TEXT, EngineError, Fitted, Kind, Lesson, ModelName, Need, training
 
 if TYPE_CHECKING:
     from .tuning import Tunable
@@ -26,7 +26,7 @@ def check_source(source: str) -> None:
 class FineTuner(training.Classifier):
     """A classifier that fine-tunes an encoder."""
 
-    needs = (TEXT, TARGET)
+    needs: ClassVar[tuple[Kind[Any] | Need, ...]] = (TEXT, TARGET)
     batch_rows = 2048
 
     encoder: ModelName = MINILM

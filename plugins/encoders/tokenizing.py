@@ -38,7 +38,8 @@ def tokenize(tokenizer: Any, questions: Sequence[Question], limit: int) -> Encod
     ids, segments, focus = [], [], []
     cut = np.zeros(len(questions), dtype=bool)
     for row, (question, text, tokens) in enumerate(zip(questions, texts, wholes, strict=True)):
-        kinds, marked = None, []
+        kinds = None
+        marked: list[Any] = []
         cut[row] = len(tokens) > limit
         if question.about:
             about = _shorten(question.about, limit // 3, count)

@@ -1,6 +1,7 @@
 """The network that `transformer` fine-tunes, and that `keaht` extends."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -49,7 +50,7 @@ class Tunable(Encoder):
     def optimizer(self, learning_rate: float, weight_decay: float) -> torch.optim.Optimizer:
         body = [weights for weights in self.model.parameters() if weights.requires_grad]
         head = {"params": self.head.parameters(), "lr": HEAD_SPEED * learning_rate}
-        groups = [{"params": body}, head]
+        groups: list[dict[str, Any]] = [{"params": body}, head]
         return torch.optim.AdamW(groups, learning_rate, weight_decay=weight_decay, fused=True)
 
     def questions(self, inputs: Inputs) -> list[Question]:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 LARGE = 100_000
 """A smaller city needs its state or country beside it: too many words are a town somewhere."""
 DOMINANT = 3
-"""Of cities with one name, the largest is meant if it has this many times the people of the next."""
+"""Of cities with one name, the largest is meant if it is this many times the size of the next."""
 NEAR_KM = 40
 """Cities this close are one place, such as a borough and its city."""
 EARTH_KM = 6371

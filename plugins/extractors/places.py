@@ -1,7 +1,7 @@
 """Where posts are from: a point and a region, from coordinates or free text, with no network.
 
 The BiLSTM-CNN paper joins geotagged tweets to districts. Few posts have coordinates, so this reads
-the location that people write in their profiles too, which says where they live, not where they are.
+the location in people's profiles too, which says where they live and not where they are.
 """
 
 import re
@@ -61,7 +61,9 @@ class Placer(Fitted):
         exact = np.flatnonzero(~np.isnan(points[:, 0]))
         names: list[str | None] = [None] * len(inputs)
         if len(exact) and not self.regions:
-            for row, city in zip(exact, gazetteer().nearest(*points[exact].T), strict=True):
+            for row, city in zip(
+                exact.tolist(), gazetteer().nearest(*points[exact].T), strict=True
+            ):
                 if city and self.country in (None, city.country):
                     names[row] = city.name
         if written:

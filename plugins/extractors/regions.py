@@ -87,7 +87,7 @@ def _names(properties: list[dict[str, Any]], chosen: str | None, file: Path) -> 
         return [str(own.get(chosen)) for own in properties]
     columns = {key: [own.get(key) for own in properties] for key in keys}
     worded = {
-        key: values
+        key: list(map(str, values))
         for key, values in columns.items()
         if all(isinstance(value, str) for value in values)
         and any(map(str.isalpha, "".join(map(str, values))))

@@ -78,7 +78,7 @@ class DempsterShafer(Labeler):
                 f"{', '.join(answers.classes)}. Take it out of `reliability`."
             )
         if answers.probabilities is None and answers.score is not None:
-            masses = signed_masses(answers.score / self.scale)
+            masses = signed_masses(answers.score.astype(float) / self.scale)
         else:
             masses = np.zeros((len(answers), len(SENTIMENTS)))
             given = answers.chosen if answers.probabilities is None else answers.probabilities

@@ -1,9 +1,9 @@
 """What the lexicon labelers share: their options, and which words an aspect is scored from."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from attrs import field, frozen
@@ -26,7 +26,7 @@ def passages(text: str, target: Target | None, phrases: Sequence[Phrase]) -> Ite
 
 @lru_cache(maxsize=8)
 def _scorer(
-    scorer: type[Scorer], words: tuple[tuple[str, float], ...], mute: tuple[str, ...]
+    scorer: Callable[..., Scorer], words: tuple[tuple[str, float], ...], mute: tuple[str, ...]
 ) -> Scorer:
     return scorer(dict(words), mute)
 
@@ -35,7 +35,8 @@ def _scorer(
 class Lexicon(Labeler):
     needs = (TEXT, TARGET, Need(PHRASES, optional=True))
     english_only = True
-    scorer: ClassVar[type[Scorer]]
+    scorer: ClassVar[Any]
+    """A subclass of `Scorer`."""
 
     words: dict[str, float] = field(factory=dict)
     """Your own words, phrases and emoji, each with a polarity from -1 to 1: `{fed up: -0.6}`."""

@@ -44,7 +44,7 @@ def _verdict(answers: Answers) -> NDArray[np.float32]:
         columns = np.column_stack([answers.score, odds])
         columns = np.hstack([columns, np.abs(columns)]) / np.sqrt(2)
     else:
-        columns = answers.chosen
+        columns = answers.chosen.astype(float)
     return np.where(answers.answered[:, None], columns, 0).astype(np.float32)
 
 

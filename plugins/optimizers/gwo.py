@@ -33,7 +33,7 @@ class GreyWolf(SwarmOptimizer):
             encircle(swarm, leader, reach(swarm) * (2 * swarm.draw() - 1))
             for leader in swarm.leaders
         ]
-        return np.stack(steps).sum(0) / len(steps)
+        return np.asarray(np.mean(steps, axis=0))
 
 
 @hookimpl

@@ -71,7 +71,7 @@ def _by_region(study: Study, measure: Any, **options: Any) -> pl.DataFrame:
     if not study.facts.report.periods:
         return pl.DataFrame(whole)
     periods = measure(study, "period", "region", **options).drop("days")
-    return pl.concat([whole, periods], how="vertical_relaxed")
+    return pl.DataFrame(pl.concat([whole, periods], how="vertical_relaxed"))
 
 
 def _cells(study: Study, label: str | None) -> pl.DataFrame:
@@ -112,7 +112,7 @@ def _spots(rows: Rows, label: str | None) -> str:
 def _figures(
     study: Study, atlas: "Atlas", panels: dict[Any, list[dict[str, Any]]], label: str | None
 ) -> list[Figure]:
-    drawn = [
+    drawn: list[dict[str, Any]] = [
         {key: row.get(key) for key in ("period", "region", "posts", "count", "share", "spot")}
         | {"x": round(point.x, 3), "y": round(point.y, 3), "thin": row["distinct"] < THIN}
         | {"estimate": share_of(row) if label else None}
@@ -131,7 +131,7 @@ def _figures(
     figures = [Figure("map-counts", f"The number of {kind}", rows, chart, caption, drawn)]
     if not label:
         return figures
-    colours = {"scheme": "oranges" if label == "negative" else "blues", "clamp": True}
+    colours: Chart = {"scheme": "oranges" if label == "negative" else "blues", "clamp": True}
     if thick := [row["share"] for row in drawn if not row["thin"]]:
         colours["domain"] = [min(thick) // 0.1 / 10, min(max(thick) // 0.1 / 10 + 0.1, 1)]
     shade = {
@@ -140,8 +140,8 @@ def _figures(
         "opacity": {"condition": {"test": "datum.thin", "value": 0.35}, "value": 0.95},
     }
     caption = (
-        f"Shares of {UNITS[study.count]}. A small, faint dot has under {THIN} distinct texts, so its"
-        " share is mostly chance; the table has intervals."
+        f"Shares of {UNITS[study.count]}. A small, faint dot has under {THIN} distinct texts, so"
+        " its share is mostly chance; the table has intervals."
     )
     chart = _map(atlas, drawn, shade)
     figures.append(Figure("map-shares", f"The share of {kind}", rows, chart, caption, drawn))

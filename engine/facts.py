@@ -63,3 +63,4 @@ class RunFacts:
     demonstration: bool = False
     """Whether the model was fitted on the shipped sample."""
     notes: tuple[str, ...] = ()
+    """What a reader must know before any finding."""

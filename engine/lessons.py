@@ -16,6 +16,17 @@ ASPECT_SOURCE = ":aspects"
 """Among a classifier's parents, the step whose aspects it also learns to answer towards."""
 
 
+class TooLittle(EngineError):
+    """A classifier's training rows show fewer than two classes."""
+
+    def __init__(self, step: str, reason: str) -> None:
+        super().__init__(step, reason)
+        self.step, self.reason = step, reason
+
+    def __str__(self) -> str:
+        return f"{self.reason} Give it more posts, or a labelled file with --train, or remove it."
+
+
 def labelled_rows(
     step: FittedStep, teacher: str, part: Sample, classes: tuple[str, ...], bench: Workbench
 ) -> tuple[Rows, Answers]:
@@ -69,10 +80,8 @@ def _refuse_too_little(name: str, teacher: str, labels: Answers) -> None:
         if teacher != GOLD
         else "no training post has one"
     )
-    raise EngineError(
-        f"{name} needs at least two classes to learn from, but by {source} {found}. "
-        "Give it more posts, or a labelled file with --train, or remove this step."
-    )
+    reason = f"{name} needs at least two classes to learn from, but by {source} {found}."
+    raise TooLittle(name, reason)
 
 
 def _in_classes(

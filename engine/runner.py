@@ -20,6 +20,7 @@ from .facts import RunFacts, StepFacts
 from .fitting import Fitter
 from .folds import cross_fit
 from .kinds import SENTIMENT
+from .lessons import TooLittle
 from .manifest import LEARNT, Manifest, save_model
 from .material import Material, Sample
 from .overrides import Settings
@@ -34,7 +35,7 @@ from .search import Tuning, tune
 from .starter import SHIPPED
 from .store import new_run
 from .streaming import Shift
-from .wiring import wire
+from .wiring import parents, wire
 from .workbench import Model, Workbench
 
 
@@ -123,7 +124,7 @@ def _execute(
     for optimizer in (step for step in untuned if step.stage.kind == "optimizer"):
         tunings[optimizer.name] = tune(optimizer, steps, rewire, fitter, material)
         steps = tunings[optimizer.name].steps
-    model = fitter.fit([[step for step in steps if step.stage.kind != "optimizer"]], material)[0]
+    model, omissions = _fit(steps, pipeline.report.labels, fitter, material)
 
     teaching = other or corpus
     if teaching.folds:
@@ -165,9 +166,27 @@ def _execute(
         other.facts if other else None,
         teaching.folds,
         demonstration,
+        omissions,
     )
     announce(facts)
     return write_report(folder, facts)
+
+
+def _fit(
+    steps: Sequence[Step], counted: str | None, fitter: Fitter, material: Material
+) -> tuple[Model, tuple[str, ...]]:
+    """A student with too little to learn from is left out, since its teacher's labels remain."""
+    try:
+        return fitter.fit([[s for s in steps if s.stage.kind != "optimizer"]], material)[0], ()
+    except TooLittle as error:
+        by_name = {step.name: step for step in steps}
+        teacher = by_name.get(by_name[error.step].teacher or GOLD)
+        needed = error.step in (counted, *(name for step in steps for name in parents(step)))
+        if needed or not teacher or teacher.only_teaches:
+            raise
+        rest = [step for step in steps if step.name != error.step]
+        model, omissions = _fit(rest, counted, fitter, material)
+        return model, (f"{error.reason} It was left out.", *omissions)
 
 
 def _read(plan: Plan, scratch: Path) -> tuple[Corpus, Corpus | None, Material]:
@@ -199,7 +218,7 @@ def _step_facts(
             facts.append(
                 StepFacts(step.name, "optimizer", step.stage.name, tuning.seconds, tuning.pieces)
             )
-        else:
+        elif step.name in model:
             fits = {model[step.name], *(duty.step for duty in duties.get(step.name, ()))}
             spent = sum(fitted.seconds for fitted in fits) + seconds.get(step.name, 0)
             facts.append(step_facts(step.name, model[step.name], spent))

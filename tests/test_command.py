@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 import engine
+from engine import EngineError
 
 from .running import LINEAR, ROOT, SAMPLE, VADER, command, run
 
@@ -126,3 +127,25 @@ def test_a_name_that_two_packages_claim_is_refused(tmp_path):
         "check", ROOT / "pipelines" / "quick.yaml", env=installed(tmp_path, "rival", source)
     )
     assert result.returncode == 2 and "rival" in result.stderr and "opinion-engine" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels"),
+    [
+        (["great"], ["positive"]),
+        (["great trams", "awful trams", "trams"], ["positive", "negative", "neutral"]),
+        (["so good"] * 50, ["positive"] * 50),
+        (["the", "of it", "😡"], ["neutral", "neutral", "negative"]),
+    ],
+)
+def test_too_little_to_learn_from_still_gives_the_lexicons_answers(tmp_path, texts, labels):
+    data = pl.DataFrame({"text": texts})
+    finished = engine.run(ROOT / "pipelines" / "quick.yaml", data, out=tmp_path / "run")
+    assert finished.posts["vader.label"].to_list() == labels
+    assert finished.metrics["rows"]["scored"] == len(texts)
+    assert ("It was left out" in " ".join(finished.summary.split())) == (len(set(labels)) == 1)
+
+
+def test_one_gold_class_is_a_message_that_names_it(tmp_path, posts):
+    with pytest.raises(EngineError, match="distinct training posts are neutral"):
+        run(tmp_path / "run", posts.with_columns(label=pl.lit("neutral")), *LINEAR)

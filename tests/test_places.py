@@ -32,6 +32,8 @@ def place(texts=(), points=(), **options):
         ("Nashville, TN", "Nashville, US"),
         ("Portland, ME", "Portland, US (ME)"),
         ("London, Ontario", "London, CA"),
+        ("Guildford, Surrey", "Guildford, GB"),
+        ("Norfolk, VA", "Norfolk, US"),
         ("leeds uk", "Leeds, GB"),
         ("New York, NY", "New York City, US"),
         ("Sao Paulo", "São Paulo, BR"),

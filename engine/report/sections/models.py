@@ -22,7 +22,7 @@ def models(study: Study) -> Section:
     section = Section("Models", metrics={"seconds": {step.name: step.seconds for step in steps}})
     if rows:
         section.content.append(Figure("steps", "Steps", rows))
-    section.content += study.facts.notes
+    section.cautions += study.facts.notes
     for step in steps:
         if step.kind != "extractor":
             section.content += offered(step)

@@ -1,14 +1,7 @@
 """How well the transformer classifiers score on labelled data, each from one run."""
 
-import argparse
-import json
-import tempfile
-from pathlib import Path
-
 import polars as pl
-import yaml
-
-import engine
+from running import arguments, head, row, run, test_scores, validation_scores
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 ROBERTA = "FacebookAI/roberta-base"
@@ -22,37 +15,21 @@ RUNS = {
 }
 
 
-def run(steps, data, out):
-    """The test scores by step and by what they are against, and the steps' seconds."""
-    with tempfile.TemporaryDirectory() as folder:
-        pipeline = Path(folder) / "pipeline.yaml"
-        document = {"name": out.name, "data": {"path": str(data.resolve())}, "steps": steps}
-        pipeline.write_text(yaml.safe_dump(document, sort_keys=False))
-        engine.run(pipeline, out=out)
-    metrics = json.loads((out / "metrics.json").read_text())
-    scores = [score for score in metrics["scores"] if score["split"] == "test"]
-    return {(score["step"], score["against"]): score for score in scores}, metrics["seconds"]
-
-
 def single(name, labelled, out):
     file, options = RUNS[name]
     steps = [{"classifier": "transformer", **options}]
-    scores, seconds = run(steps, labelled / f"{file}.csv.gz", out / name)
-    score = scores["transformer", "gold"]
-    print("| Data | Encoder | Test rows | Accuracy | Macro recall | Macro F1 | Seconds |")
-    print("|---|---|---|---|---|---|---|")
-    figures = " | ".join(f"{score[key]:.3f}" for key in ("accuracy", "macro_recall", "macro_f1"))
-    took = seconds["transformer"]
-    print(f"| {file} | {options['encoder']} | {score['n']:,} | {figures} | {took:.0f} |")
+    finished = run(steps, labelled / f"{file}.csv.gz", out / name)
+    chosen, score = (scores(finished, "transformer") for scores in (validation_scores, test_scores))
+    head("Data", "Encoder", "Validation accuracy", "Test rows", "Accuracy", "Macro recall")
+    figures = score["n"], score["accuracy"], score["macro_recall"]
+    row(file, options["encoder"], chosen["accuracy"], *figures)
 
 
 def keaht(labelled, out):
     tweets = pl.read_csv(labelled / "tweeteval.csv.gz")
     sizes = {"train": 3000, "validation": 300, "test": 3000}
     parts = [tweets.filter(split=part).sample(size, seed=0) for part, size in sizes.items()]
-    pl.concat(parts).write_csv(out / "tweets.csv")
-    print("| Model | Learnt from | Agreement with TextBlob | Accuracy | Macro recall |")
-    print("|---|---|---|---|---|")
+    head("Model", "Learnt from", "Agreement with TextBlob", "Accuracy", "Macro recall")
     for labels in "textblob", "gold":
         options = {"encoder": MINILM, "learning_rate": 1e-4, "labels": labels, "weak_rows": 3000}
         steps = [
@@ -62,23 +39,17 @@ def keaht(labelled, out):
             {"classifier": "keaht", **options},
             {"classifier": "transformer", **options},
         ]
-        scores, _ = run(steps, out / "tweets.csv", out / f"keaht-{labels}")
-        posts = pl.read_parquet(out / f"keaht-{labels}" / "posts.parquet").filter(split="test")
+        finished = run(steps, pl.concat(parts), out / f"keaht-{labels}")
+        posts = finished.posts.filter(split="test")
         for step in "transformer", "keaht", *(["textblob"] if labels == "gold" else []):
             agreement = (posts[f"{step}.label"] == posts["textblob.label"]).mean()
-            score, source = scores[step, "gold"], "" if step == "textblob" else labels
-            figures = f"{agreement:.3f} | {score['accuracy']:.3f} | {score['macro_recall']:.3f}"
-            print(f"| {step} | {source} | {figures} |", flush=True)
+            score, source = test_scores(finished, step), "" if step == "textblob" else labels
+            row(step, source, agreement, score["accuracy"], score["macro_recall"])
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("run", choices=[*RUNS, "keaht"])
-    parser.add_argument("--out", type=Path, default=Path("runs"), help="keeps the runs' folders")
-    arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    if arguments.run == "keaht":
-        keaht(arguments.data / "labelled", arguments.out)
+    given = arguments(__doc__, [*RUNS, "keaht"])
+    if given.part == "keaht":
+        keaht(given.data / "labelled", given.out)
     else:
-        single(arguments.run, arguments.data / "labelled", arguments.out)
+        single(given.part, given.data / "labelled", given.out)

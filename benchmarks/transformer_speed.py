@@ -4,13 +4,13 @@ import argparse
 import contextlib
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import torch
 import transformers
+from running import head, row, timed
 from sklearn.metrics import recall_score
 
 from engine import SENTIMENTS, TEXT, Answers, Examples, Inputs, Lesson
@@ -33,12 +33,6 @@ def tweets(arguments, split, count):
 
 def first(examples, count):
     return examples.take(np.arange(min(count, len(examples))))
-
-
-def timed(work, *arguments, **options):
-    start = time.perf_counter()
-    result = work(*arguments, **options)
-    return time.perf_counter() - start, result
 
 
 def recall(examples, said):
@@ -81,8 +75,9 @@ def trainer(encoder, train, validation=None, pad_to=None, weighted=False, **sett
 
 
 def table(header, rows):
-    for row in header, ["---"] * len(header), *rows:
-        print("|", " | ".join(row), "|")
+    head(*header)
+    for cells in rows:
+        row(*cells)
 
 
 def training(arguments):
@@ -122,7 +117,7 @@ def scoring(arguments):
         pipeline(texts[:2])
         plain = len(texts[:400]) / timed(pipeline, texts[:400])[0]
         lengths = [len(ids) for ids in pipeline.tokenizer(texts)["input_ids"]]
-        ordered = [texts[row] for row in np.argsort(lengths)]
+        ordered = [texts[at] for at in np.argsort(lengths)]
         batched = len(texts) / timed(pipeline, ordered, batch_size=32)[0]
     results = [
         [f"engine, int8 (after {setup:.1f} s to convert the model)", f"{ours:.1f}", ""],
@@ -136,20 +131,26 @@ def convergence(arguments):
     """Seconds to train on 3,000 tweets, and the validation score reached."""
     train, validation = tweets(arguments, "train", 3000), tweets(arguments, "validation", 2000)
     epochs, results = arguments.epochs, []
-    peer_seconds, peer = trainer(
-        arguments.encoder,
-        train,
-        validation,
-        weighted=True,
-        num_train_epochs=epochs,
-        per_device_train_batch_size=32,
-        per_device_eval_batch_size=32,
-        train_sampling_strategy="group_by_length",
-        warmup_steps=0.1,
-    )
-    with contextlib.redirect_stdout(sys.stderr):
-        score = peer.evaluate()["eval_recall"]
-    results.append(["Trainer, length grouping", f"{peer_seconds:.0f}", f"{score:.3f}", ""])
+    peer_seconds = None
+    for name, half in ("", False), (", bfloat16", True):
+        seconds, peer = trainer(
+            arguments.encoder,
+            train,
+            validation,
+            weighted=True,
+            num_train_epochs=epochs,
+            per_device_train_batch_size=32,
+            per_device_eval_batch_size=32,
+            train_sampling_strategy="group_by_length",
+            warmup_steps=0.1,
+            bf16=half,
+            use_cpu=not torch.cuda.is_available(),
+        )
+        with contextlib.redirect_stdout(sys.stderr):
+            score = peer.evaluate()["eval_recall"]
+        peer_seconds = peer_seconds or seconds
+        figures = [f"{seconds:.0f}", f"{score:.3f}", f"{peer_seconds / seconds:.1f}x"]
+        results.append([f"Trainer, length grouping{name}", *figures])
     for frozen in arguments.frozen:
         stage = Transformer(
             encoder=arguments.encoder, epochs=epochs, frozen_layers=frozen, precision="int8"
@@ -158,7 +159,7 @@ def convergence(arguments):
         score = recall(validation, fitted.apply(validation.inputs).index)
         figures = [f"{seconds:.0f}", f"{score:.3f}", f"{peer_seconds / seconds:.1f}x"]
         results.append([f"engine, {frozen} layers frozen", *figures])
-    table(["Training", "Seconds", "Validation macro recall", "The engine's lead"], results)
+    table(["Training", "Seconds", "Validation macro recall", "Speed"], results)
     fitted.network.use("float32", "auto")
     full = recall(validation, fitted.apply(validation.inputs).index)
     print(f"\nThe last model's macro recall is {score:.4f} in int8 and {full:.4f} in float32.")

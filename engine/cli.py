@@ -220,6 +220,7 @@ def show_cache(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except Exception as error:

@@ -149,11 +149,11 @@ def predict(
     if not out and (aspects or not report):
         raise engine.EngineError("say where the answers go: --out FILE, or --report DIR")
     finished = engine.load(run_dir, plugins or ())
+    if report:  # First, since `out` may be inside it.
+        _conclude(finished.report(data, report, set=settings or (), ray=ray))
     if out:
         finished.predict_file(data, out, aspects=aspects, set=settings or (), ray=ray)
         _show(f"Wrote {out}")
-    if report:
-        _conclude(finished.report(data, report, set=settings or (), ray=ray))
 
 
 @app.command()

@@ -104,7 +104,9 @@ def _recipe(run: Path) -> str:
     for key in [key for step in steps.values() for key in step.get("tune", ())]:
         name, _, option = key.partition(".")
         steps[name].pop(option, None)  # Each seed's search ends elsewhere.
-    return json.dumps({**pipeline, "seed": None}, default=str)
+    return json.dumps(
+        {**pipeline, "seed": None, "taught": open_run(run)["teaching_hash"]}, default=str
+    )
 
 
 def _refuse_unlike(first: Entry, other: Entry) -> None:
@@ -113,7 +115,8 @@ def _refuse_unlike(first: Entry, other: Entry) -> None:
     if not first.rows.select(identity).equals(other.rows.select(identity)):
         raise EngineError(
             f"{start}: their test rows differ ({len(first.rows):,} and {len(other.rows):,} with a "
-            "label). Run both on the same data, with the same `split` block."
+            "label). They need the same data and `split` block, and for gold labels of aspects, "
+            "the same aspects."
         )
     if first.against != other.against or not first.rows["truth"].equals(other.rows["truth"]):
         raise EngineError(

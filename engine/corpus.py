@@ -16,7 +16,7 @@ from .facts import SourceFacts
 from .gold import Gold
 from .progress import progress, say
 from .reading import Source
-from .rows import COLUMNS
+from .rows import COLUMNS, digest
 from .sheet import match_gold
 
 GOLD_FOLDS = 5
@@ -26,6 +26,7 @@ SHORTEST_STEM = 20
 _ELLIPSIS = r"\s*(…|\.\.\.)[\s:]*$"
 # Sorted by text, the posts that a cut-off one may be the start of come right after it. Each
 # cut-off text reaches to itself plus the last code point, and whatever is in reach is one group.
+# A print, by which another file knows a post, is of its start, since copies get cut off.
 _GROUPS = """
 CREATE TABLE grouped AS
 WITH texts AS (
@@ -35,13 +36,14 @@ WITH texts AS (
         OVER (ORDER BY _key ROWS UNBOUNDED PRECEDING) AS reach
     FROM texts
 ), roots AS (
-    SELECT md5_number(_key) AS print, md5_number(if(_key < reach, reach, _key)) AS root FROM reached
+    SELECT md5_number(_key) AS whole, md5_number(if(_key < reach, reach, _key)) AS root FROM reached
 )
-SELECT row, min(row) OVER (PARTITION BY root) AS grp, (print >> 65)::BIGINT AS print, gold, _split
+SELECT row, min(row) OVER (PARTITION BY root) AS grp, print, gold, _split
 FROM (
-    SELECT row, md5_number(_key) AS print, gold IS NOT NULL AS gold, _split
+    SELECT row, md5_number(_key) AS whole, gold IS NOT NULL AS gold, _split,
+        (md5_number(left(_key, 40)) >> 65)::BIGINT AS print
     FROM posts WHERE _key IS NOT NULL
-) JOIN roots USING (print)
+) JOIN roots USING (whole)
 """
 # Groups are shuffled by their order in the file, so that a post's words do not decide its side.
 # Labelled groups are dealt apart from the rest, so that each part gets its share of them.
@@ -152,6 +154,7 @@ class Corpus:
         corpus = cls(folder, source.facts, sizes, content.hexdigest())
         if source.data.gold:
             corpus.gold = match_gold(source.data, corpus.posts(), corpus.has_aspects)
+            corpus.hash = digest(corpus.hash, corpus.gold.labels.write_ndjson())
             corpus.facts = corpus.gold.added_to(source.facts)
         say(describe_columns(corpus.facts))
         for note in corpus.facts.notes:
@@ -204,6 +207,8 @@ class Corpus:
                 f"The split column puts {overlap:,} test rows on the other side from their copies, "
                 "which flatters the scores."
             )
+        if given and teaches and "train" not in given and not len(self._rows_in("train")):
+            self.note("The split column leaves no row to learn from: none is marked train.")
         if given and split.folds and not self.folds:
             self.note("The data's split column is used in place of folds.")
         if len(rows) == split.sample:
@@ -228,6 +233,19 @@ class Corpus:
                 sides.filter(within).collect(), "row", "left", maintain_order="left"
             )
             yield (self.gold.label_posts(joined) if self.gold else joined).with_columns(split=split)
+
+    def discount_learnt_gold(self, teaching: SourceFacts) -> None:
+        """A model's answers on the very sample that it learnt would hide its errors."""
+        if teaching.gold_file and self.facts.random_gold and self._rows_in("train")["_drawn"].any():
+            self.facts = evolve(self.facts, random_gold=False)
+            self.note(
+                f"The model learnt from some of the posts in {self.facts.gold_file}, so those"
+                " labels cannot correct the shares. Draw a sample of new posts, or use engine run."
+            )
+
+    def _rows_in(self, part: str) -> pl.DataFrame:
+        sides = pl.scan_parquet(self.folder / "sides.parquet", glob=False)
+        return sides.filter(_part=part).select("_drawn").collect()
 
     def _parts(self) -> list[Path]:
         return [self.folder / f"{number:06}.part" for number in range(len(self.sizes))]

@@ -8,6 +8,7 @@ from attrs import evolve
 from .corpus import Corpus
 from .fitting import Fitter, needed_for
 from .kinds import ASPECTS, SENTIMENT
+from .lessons import TooLittle
 from .material import Material
 from .pipeline import Step
 from .progress import say
@@ -41,7 +42,11 @@ def cross_fit(
             tuned, twin = tuning.steps, duties.setdefault(f"{tuning.untuned.step.name}-untuned", [])
             tested = held & (pl.col("split") == "test")
             twin += [Duty(tuning.untuned, tested)] if len(twin) == fold else []
-        fitted = fitter.fit([needed_for(answering, tuned)], kept)[0]
+        try:
+            fitted = fitter.fit([needed_for(answering, tuned)], kept)[0]
+        except TooLittle as error:
+            reason = f"With fold {fold + 1} of {corpus.folds} held out, {error.reason}"
+            raise TooLittle(error.step, reason) from None
         for name in answering:
             duties.setdefault(name, []).append(Duty(fitted[name], held))
     return duties

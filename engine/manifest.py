@@ -35,6 +35,7 @@ class Manifest:
     teaching: SourceFacts
     """The file that the classifiers learnt from."""
     data_hash: str
+    teaching_hash: str
     demonstration: bool
 
 

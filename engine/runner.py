@@ -150,6 +150,7 @@ def _execute(
         corpus.facts,
         teaching.facts,
         corpus.hash,
+        teaching.hash,
         demonstration,
     )
     save_model(folder, manifest, model)
@@ -197,6 +198,8 @@ def _read(plan: Plan, scratch: Path) -> tuple[Corpus, Corpus | None, Material]:
         train = Sample(other.split(split), other.facts)
         split = evolve(split, folds=None)
     posts = corpus.split(split, _prints(train) if train else None, teaches=not train)
+    if other:
+        corpus.discount_learnt_gold(other.facts)
     return corpus, other, Material(Sample(posts, corpus.facts), train)
 
 

@@ -30,6 +30,8 @@ from .pipeline import GOLD
 from .progress import say
 from .publishing import step_facts, write_answers
 from .reading import Source
+from .reading.columns import ROLES
+from .reading.files import find_paths
 from .registry import Registry, discover
 from .report import write_report
 from .sampling import draw_sample
@@ -92,12 +94,12 @@ class Run:
             if is_frame(data)
             else build(as_node(data, "--data", Path.cwd()), tuple[Path, ...], "data")
         )
+        taken = {path.resolve() for path in (*find_paths(inputs), *self.folder.glob("*.parquet"))}
         for output in outputs:
             check_ending(output)
-            if output.resolve() in (
-                path.resolve() for path in (*inputs, *self.folder.glob("*.parquet"))
-            ):
-                raise EngineError(f"writing {output} would overwrite an input; choose another name")
+            if output.resolve() in taken:
+                raise EngineError(f"writing {output} would overwrite a file in use; name another")
+            taken.add(output.resolve())
             output.parent.mkdir(parents=True, exist_ok=True)
         source = self._open(data, set)
         say(describe_columns(source.facts))
@@ -113,10 +115,11 @@ class Run:
         """The full report on new posts, with this run's aspects and model, as a new run folder."""
         if Path(out).resolve() == self.folder.resolve():
             raise EngineError(f"{out} is the run itself; give the new report a folder of its own")
-        (manifest, model), source = self._saved, self._open(data, set)
+        (manifest, model), source = self._saved, self._open(data, set, filtered=True)
         with new_run(Path(out)) as (folder, scratch), connect(ray) as cluster:
             corpus = Corpus.stage(source, scratch / "data")
             corpus.split(None, pl.read_parquet(self.folder / LEARNT, glob=False), teaches=False)
+            corpus.discount_learnt_gold(manifest.teaching)
             scorer = Scorer(model, corpus.has_aspects)
             seconds = write_answers(corpus, Shift(scorer), folder, cluster)
             shutil.copytree(self.folder / "model", folder / "model")
@@ -174,20 +177,14 @@ class Run:
             folder = Path(scratch, "scored")
             yield score_all(source.batches(), None, Shift(scorer), folder, cluster)[:2]
 
-    def _open(self, posts: Posts, settings: Settings) -> Source:
+    def _open(self, posts: Posts, settings: Settings, filtered: bool = False) -> Source:
         """Open new posts by the run's own column names if they have them, else the usual ones."""
         manifest = self._saved[0]
         old = manifest.data
         bare = Data(label_names=old.label_names, day_first=old.day_first)
-        named = evolve(
-            bare,
-            text=old.text,
-            aspect=old.aspect,
-            date=old.date,
-            place=old.place,
-            author=old.author,
-            id=old.id,
-        )
+        if filtered:  # A report is about the same kind of posts as the run, at a later time.
+            keep = old.keep and evolve(old.keep, since=None, until=None)
+            bare = evolve(bare, keep=keep, drop=old.drop)
 
         def attempt(options: Data) -> Source:
             block = {**spell(options), "path": () if is_frame(posts) else posts}
@@ -200,8 +197,10 @@ class Run:
                 build(document.entries("")["data"], Data, "data"), manifest.report, posts
             )
 
-        for options in (evolve(named, label=old.label), named, evolve(bare, text=old.text)):
-            if options != bare:
+        options = bare
+        for role in ROLES:
+            if role != "split" and (column := getattr(old, role)):
                 with suppress(EngineError):
-                    return attempt(options)
-        return attempt(bare)
+                    attempt(named := evolve(options, **{role: column}))
+                    options = named
+        return attempt(options)

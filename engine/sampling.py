@@ -24,7 +24,8 @@ def draw_sample(
         raise EngineError(f"{out} exists and may hold labels; choose another name, or remove it")
     if size < 1 or seed < 0 or len(set(labels) - {""}) < 2:
         raise EngineError("a sample needs at least one row, two labels, and a seed of 0 or more")
-    posts = pl.scan_parquet(run / "posts.parquet", glob=False).filter(status="ok")
+    # Unanswered posts are drawn too, since a model that learns the labels will answer them.
+    posts = pl.scan_parquet(run / "posts.parquet", glob=False).drop_nulls("repaired")
     frame, columns = posts, ["row", "text"]
     if aspects:
         found = pl.scan_parquet(run / "aspects.parquet", glob=False).select("row", "aspect")
@@ -32,7 +33,7 @@ def draw_sample(
         columns.append("aspect")
     total = frame.select(pl.len()).collect().item()
     if not total:
-        raise EngineError(f"{run} has no {'aspect' if aspects else 'post with an answer'} to draw")
+        raise EngineError(f"{run} has no {'aspect' if aspects else 'readable post'} to draw")
     if size > total:
         say(f"The run has only {total:,} rows to draw, so the sample is all of them.")
     # They stay in the order drawn, so that any first part of the sheet is a random sample too.

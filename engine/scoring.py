@@ -1,5 +1,7 @@
 """Turning a batch of posts into its rows of `posts.parquet` and `aspects.parquet`."""
 
+import json
+from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -38,6 +40,14 @@ class Scorer:
     cache: Cache | None = None
     checked_rows: int = 0
     """A step that only teaches answers the test rows whose first copy is among this many."""
+
+    _seconds: Counter[str] = field(factory=Counter, init=False)
+
+    def take_seconds(self, bench: Workbench) -> dict[str, float]:
+        """The time that each step's answers took, since the last call."""
+        self._seconds.update(bench.take_seconds())
+        seconds, self._seconds = self._seconds, Counter()
+        return dict(seconds)
 
     def last_giving(self, kind: Kind[Any]) -> str | None:
         return last_giving(kind, [fitted.step for fitted in self.model.values()])
@@ -139,14 +149,24 @@ class Scorer:
         )
         return pl.Series(status.tolist(), dtype=pl.String)
 
-    def _cached(self, key: object, make: Callable[..., pl.DataFrame], *given: Any) -> pl.DataFrame:
+    def _cached(
+        self,
+        key: object,
+        make: Callable[[FittedStep, Rows, Workbench], pl.DataFrame],
+        step: FittedStep,
+        rows: Rows,
+        bench: Workbench,
+    ) -> pl.DataFrame:
+        """A table, whose seconds count as they did when it was made, so that runs compare."""
         if not self.cache:
-            return make(*given)
+            return make(step, rows, bench)
 
         def write(entry: Path) -> None:
-            make(*given).write_parquet(entry / "rows.parquet")
+            make(step, rows, bench).write_parquet(entry / "rows.parquet")
+            (entry / "seconds.json").write_text(json.dumps(bench.take_seconds()))
 
         entry = self.cache.entry(digest(key, self.has_aspects), write)
+        self._seconds.update(json.loads((entry / "seconds.json").read_bytes()))
         return pl.read_parquet(entry / "rows.parquet", glob=False)
 
 

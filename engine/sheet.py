@@ -24,6 +24,9 @@ from .reading.tables import BATCH_ROWS, as_text, numbers, present
 
 COMPARED = 1000
 """Only the start of a post is compared, since a spreadsheet cuts long cells."""
+OFTEN = 5
+"""A label that is used this often is no slip."""
+_NO_LABEL = ("skip", "skipped", "unsure", "not sure", "n/a", "na", "idk")
 UNLIKELY = 1e-4
 """Labelled rows that chance would bunch together this rarely are no random sample."""
 
@@ -117,17 +120,19 @@ def some_of(items: Sequence[object], noun: str = "") -> str:
 
 
 def _same_post(typed: str | None, post: str | None) -> bool:
-    """Saved in a narrow encoding, a sheet keeps only its plain letters for certain."""
     if typed is None or post is None:
         return False
-    first, second = (re.sub("[^a-z0-9]", "", text.lower())[:COMPARED] for text in (typed, post))
+    # Saved in a narrow encoding, a sheet keeps only its plain letters for certain.
+    ignored = r"[\W_]" if max(typed, default="") > "\u2200" or "?" not in typed else "[^a-z0-9]"
+    first, second = (re.sub(ignored, "", text.lower())[:COMPARED] for text in (typed, post))
     return first == second or difflib.SequenceMatcher(None, first, second, False).ratio() >= 0.95
 
 
 def _meanings(typed: Iterable[str]) -> dict[str, str | None]:
     """For each label as typed, the one that was meant, or None if that is unclear."""
     uses = Counter(typed)
-    tone = sum(uses[name] for name in SENTIMENTS)
+    sentiments = 2 * sum(uses[name] for name in SENTIMENTS) > uses.total()
+    classes = [name for name, count in uses.most_common(20) if count >= OFTEN]
     meanings: dict[str, str | None] = {}
     with duckdb.connect() as database:
 
@@ -136,17 +141,15 @@ def _meanings(typed: Iterable[str]) -> dict[str, str | None]:
             return int(query.fetchall()[0][0])
 
         for label, count in uses.items():
-            common = [name for name, more in uses.most_common(20) if more >= max(5, 5 * count)]
-            sentiments = 2 * tone > uses.total()
-            near = [
-                name
-                for name in (SENTIMENTS if sentiments else common)
-                if not label.isdecimal()
-                and (name.startswith(label) or slips(label, name) <= 1 + sentiments < len(name))
-            ]
+            if sentiments:
+                near = [n for n in SENTIMENTS if n.startswith(label) or slips(label, n) <= 2]
+            elif count < OFTEN and all(len(w) > 2 and w.isalpha() for w in label.split()):
+                near = [name for name in classes if slips(label, name) == 1]
+            else:  # `2 stars` and `class b` are no slips for their neighbours.
+                near = []
             # Among sentiments, a word that is used again and again, such as `mixed`, is a class.
-            is_class = any(map(str.isalnum, label)) and not (sentiments and count < 5)
-            if label in SENTIMENTS or (is_class and not near):
+            is_class = any(map(str.isalnum, label)) and not (sentiments and count < OFTEN)
+            if label in SENTIMENTS or (is_class and not near and label not in _NO_LABEL):
                 meanings[label] = label
             else:
                 meanings[label] = near[0] if len(near) == 1 else None

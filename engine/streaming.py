@@ -45,7 +45,7 @@ class Shift:
         for table in self.scorer.score(batch, self.bench):
             table.write_parquet(buffer := io.BytesIO(), compression="lz4")
             tables.append(buffer.getvalue())
-        return Scored(len(batch), tables, self.bench.take_seconds())
+        return Scored(len(batch), tables, self.scorer.take_seconds(self.bench))
 
 
 def score_all(

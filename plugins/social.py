@@ -14,14 +14,14 @@ LINK = re.compile(
     re.IGNORECASE,
 )
 _HANDLE = re.compile(r"@\w+")
-_LONGER_HANDLE = re.compile(r"@[\w-]+[.@]\w")
+_LONGER_HANDLE = re.compile(r"@\w+[.@-]\w")
 MENTION = re.compile(
     rf"(?<![\w.+@-])[\w.+-]{{1,64}}@(?:[\w-]{{1,63}}\.){{1,4}}{_ENDING}\b"
-    rf"|[@＠]\w+(?:(?:[.-][a-z0-9]{{1,63}}){{0,6}}\.{_ENDING}\b)?(?:@[\w-]+(?:\.[\w-]+)+)?"
-    r"|(?<![\w/])/?u/[\w-]{3,}"
+    r"|[@＠]\w+(?:[.-]\w+)*(?:@[\w-]+(?:\.[\w-]+)+)?"
+    r"|(?<![\w/])/?u/(?:[\w-]|\\_){3,}"
 )
 """Handles of any network, and e-mail addresses."""
-RETWEET = re.compile(r"^\s*(?:RT @\w+:?\s*)+")
+RETWEET = re.compile(r"^\s*(?:RT @\w+(?:[.@-]\w+)*:?\s*)+")
 PICTURES = re.compile(
     "[©®\u203c\u2049\u20e3\u2122\u2139\u2194-\u2b55\u3030\u303d\u3297\u3299\ufe0f"
     "\U0001f000-\U0001faff]"

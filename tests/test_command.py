@@ -149,3 +149,40 @@ def test_too_little_to_learn_from_still_gives_the_lexicons_answers(tmp_path, tex
 def test_one_gold_class_is_a_message_that_names_it(tmp_path, posts):
     with pytest.raises(EngineError, match="distinct training posts are neutral"):
         run(tmp_path / "run", posts.with_columns(label=pl.lit("neutral")), *LINEAR)
+
+
+def test_cut_off_retweets_of_learnt_posts_are_no_test_rows_of_a_new_report(tmp_path, posts):
+    first = run(tmp_path / "run", posts, *LINEAR)
+    long = posts.filter(
+        ~pl.col("text").str.contains("[@&]|http"), pl.col("text").str.len_chars() > 70
+    )
+    retweets = long.with_columns(text="RT @a: " + pl.col("text").str.head(70) + "…")
+    assert (first.report(retweets, tmp_path / "next").posts["split"] == "test").mean() < 0.2
+
+
+def test_a_new_report_keeps_the_runs_columns_and_filters(tmp_path, posts):
+    data = posts.rename({"text": "said", "date": "when"})
+    settings = {"data.text": "said", "data.date": "when", "data.keep": {"words": ["vaccine"]}}
+    first = run(tmp_path / "run", data, VADER, set=settings | {"data.author": "author"})
+    second = first.report(data.drop("author"), tmp_path / "next")
+    assert second.metrics["rows"] == first.metrics["rows"] and second.posts["date"].count() > 300
+
+
+def test_predict_never_overwrites_a_file_that_a_glob_names(tmp_path, posts):
+    posts.write_csv(tmp_path / "a.csv")
+    with pytest.raises(EngineError, match="overwrite"):
+        run(tmp_path / "run", posts, VADER).predict_file(tmp_path / "*.csv", tmp_path / "a.csv")
+
+
+def test_no_part_of_a_handle_becomes_a_word_of_the_report(tmp_path):
+    handles = "@jane.quixote", "@mary-zabriskie", "u/big\\_wozniak"
+    texts = [
+        f"{handles[n % 3]} tram {n} was good, bus {n} awful"[: 70 - n % 2 * 16] for n in range(90)
+    ]
+    engine.run(
+        ROOT / "pipelines" / "quick.yaml", pl.DataFrame({"text": texts}), out=tmp_path / "run"
+    )
+    written = "".join(file.read_text("utf-8") for file in (tmp_path / "run" / "tables").iterdir())
+    assert "tram" in written and not any(
+        part in written for part in ("quixote", "zabriskie", "wozniak")
+    )

@@ -166,3 +166,31 @@ def test_compare_refuses_runs_whose_test_rows_differ(tmp_path, posts):
     runs = [run(tmp_path / str(n), posts, VADER, split={"seed": n}).folder for n in (0, 1)]
     with pytest.raises(EngineError, match="test rows differ"):
         engine.compare(runs)
+
+
+def test_a_correction_holds_for_posts_that_only_the_second_model_answers(tmp_path):
+    foreign = [f"सेवा बहुत खराब है {n}" for n in range(400)]
+    data = pl.DataFrame({"text": [*POSTS["text"].head(600), *foreign]})
+    truth = pl.concat([TRUTH.head(600), pl.Series(["negative"] * 400)])
+    run(tmp_path / "run", data, VADER).sample(tmp_path / "drawn.csv")
+    sheet = pl.read_csv(tmp_path / "drawn.csv")
+    sheet.with_columns(label=truth.gather(sheet["row"])).write_csv(tmp_path / "gold.csv")
+    second = run(tmp_path / "run", data, *LINEAR, set={"data.gold": tmp_path / "gold.csv"})
+    share = second.metrics["shares"]["negative"]
+    assert second.metrics["shares_of"]["corrected"]
+    assert share["low"] < (truth == "negative").mean() < share["high"]
+
+
+def test_labels_that_differ_by_a_mark_are_classes_and_skip_is_none(first, tmp_path):
+    sheet = labelled(first, tmp_path / "drawn.csv", 100)
+    typed = ["4 stars"] * 70 + ["2 stars"] * 3 + ["1 star"] * 20 + ["skip"] * 7
+    gold = (
+        with_gold(tmp_path, sheet.with_columns(label=pl.Series(typed))).posts["gold"].drop_nulls()
+    )
+    assert dict(gold.value_counts().rows()) == {"4 stars": 70, "2 stars": 3, "1 star": 20}
+
+
+def test_labels_that_a_model_learnt_do_not_correct_its_later_report(first, tmp_path):
+    second = with_gold(tmp_path, labelled(first, tmp_path / "drawn.csv", 100), *LINEAR)
+    third = second.report(POSTS, tmp_path / "next", set={"data.gold": tmp_path / "gold.csv"})
+    assert second.metrics["shares_of"]["corrected"] and not third.metrics["shares_of"]["corrected"]

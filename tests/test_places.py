@@ -59,6 +59,10 @@ def test_a_country_settles_shared_names_and_keeps_others_out():
         FindPlaces(country="Narnia").check()
 
 
+def test_coordinates_in_a_quarter_go_to_its_city():
+    assert place(points=[(40.758, -73.9855), (48.87, 2.33)]) == ["New York City, US", "Paris, FR"]
+
+
 def square(x, y, **properties):
     ring = [[x, y], [x + 1, y], [x + 1, y + 1], [x, y + 1], [x, y]]
     return {"properties": properties, "geometry": {"type": "Polygon", "coordinates": [ring]}}
@@ -78,6 +82,7 @@ def test_regions_with_null_and_invalid_shapes_and_shared_names(tmp_path):
         square(72, 19, district="Port", state="A"),
         square(-0.5, -0.5, district="Port", state="B"),
         square(30, 30, district="Hill", state="B"),
+        square(40, 40, district=None, state="B"),
     ]
     points = [(11, 10.2), (0, 0), (0.2, 0.2), (30.5, 31.02), (50, 50), (999, 5)]
     found = place(["bombay", "India"], points, regions=regions(tmp_path / "r.json", features))

@@ -45,9 +45,11 @@ def fitted(capsys):
 
 
 def test_changing_a_step_refits_it_and_what_follows(tmp_path, posts, capsys):
-    first = run(tmp_path / "run", posts, *STEPS).posts
+    first = run(tmp_path / "first", posts, *STEPS)
     assert fitted(capsys) == ["lda", "ngrams", "logistic-regression"]
-    assert run(tmp_path / "run", posts, *STEPS).posts.equals(first) and fitted(capsys) == []
+    again = run(tmp_path / "run", posts, *STEPS)
+    assert again.posts.equals(first.posts) and fitted(capsys) == []
+    assert again.metrics["seconds"] == pytest.approx(first.metrics["seconds"], abs=0.01)
     run(tmp_path / "run", posts, *STEPS, set={"ngrams.longest": 1})
     assert fitted(capsys) == ["ngrams", "logistic-regression"]
     run(

@@ -57,6 +57,7 @@ _OUTPUT = {
     "row", "text", "repaired", "status", "gold", "date", "sentiment", "labels", "split", "group",
     "region", "latitude", "longitude", "fold",
     "_aspect", "_start", "_end", "_place", "_latitude", "_longitude", "_split",
+    "_key", "_cut", "_part", "_print", "_drawn", "_gold_only", "_mine", "_status",
 }  # fmt: skip
 
 Roles = dict[str, tuple[str, ...]]

@@ -110,13 +110,17 @@ def _decoded(piece: str) -> UnicodeDammit:
 
 def find_files(paths: Sequence[Path]) -> list[File]:
     """Each file once, in the order given; a glob's matches and a zip's members by name."""
+    return [file for path in find_paths(paths) for file in _members(path)]
+
+
+def find_paths(paths: Sequence[Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for path in paths:
         if path.is_dir():
             raise EngineError(f"{path} is a folder; name its files, such as {path / '*.csv'}")
         for match in [path] if path.exists() else _matches(path):
             found.setdefault(match.resolve(), match)
-    return [file for path in found.values() for file in _members(path)]
+    return list(found.values())
 
 
 def _matches(pattern: Path) -> list[Path]:

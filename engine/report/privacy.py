@@ -9,7 +9,7 @@ _LINK = re.compile(
     r"(?:https?://|\bwww\.|\b[a-z0-9-]{1,63}\.(?:com|org|net|co|app|social|me|ly|be|tv)/)\S*", re.I
 )
 _EMAIL = re.compile(r"(?<![@＠\w])[\w.+-]{1,64}[@＠][\w-]{1,63}(?:\.[\w-]{2,63})+")
-_MENTION = re.compile(r"(?:[@＠]\w+(?:[.-]\w+)*)+|(?<![\w/])/?u/[\w-]{3,}")
+_MENTION = re.compile(r"(?:[@＠]\w+(?:[.-]\w+)*)+|(?<![\w/])/?u/(?:[\w-]|\\_){3,}")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _PEOPLE = re.compile(
     r"(?:^|_)(?:author|user|username|handle|screen_?name|sn|account|e_?mail|mentions?)"

@@ -22,6 +22,7 @@ DOMINANT = 3
 """Of cities with one name, the largest is meant if it is this many times the size of the next."""
 NEAR_KM = 40
 """Cities this close are one place, such as a borough and its city."""
+QUARTER_KM = 15
 EARTH_KM = 6371
 CITY_STATE_KM2 = 1500
 _SEPARATORS = re.compile(r"[,;:/|&()\[\]\n·•➡→]|\s[-–—]\s|\s(?:and|or|via)\s|(?<=\w{4})\.\s", re.I)
@@ -185,7 +186,17 @@ class Gazetteer:
     ) -> list[City | None]:
         reach = NEAR_KM / EARTH_KM
         _, numbers = self._tree.query(_on_sphere(latitude, longitude), distance_upper_bound=reach)
-        return [self.cities[n] if n < len(self.cities) else None for n in numbers.tolist()]
+        whole = {number: self._whole(number) for number in np.unique(numbers).tolist()}
+        return [whole[number] for number in numbers.tolist()]
+
+    def _whole(self, number: int) -> City | None:
+        """The city itself, or the far larger one of which it is a quarter."""
+        if number == len(self.cities):
+            return None
+        own = self.cities[number]
+        around = self._tree.query_ball_point(self._tree.data[number], QUARTER_KM / EARTH_KM)
+        largest = self.cities[min(n for n in around if self.cities[n].state == own.state)]
+        return largest if largest.population >= DOMINANT * own.population else own
 
 
 gazetteer = cache(Gazetteer)

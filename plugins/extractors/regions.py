@@ -81,23 +81,20 @@ def read_regions(file: Path, name: str | None) -> tuple[Regions, int]:
 def _names(properties: list[dict[str, Any]], chosen: str | None, file: Path) -> list[str]:
     """By the chosen property, or else the most telling ones that hold words."""
     keys = list(dict.fromkeys(key for own in properties for key in own))
-    if chosen:
-        if chosen not in keys:
-            raise EngineError(f"{file} has no property {chosen!r}; {suggest(chosen, keys)}")
-        return [str(own.get(chosen)) for own in properties]
-    columns = {key: [own.get(key) for own in properties] for key in keys}
-    worded = {
-        key: list(map(str, values))
-        for key, values in columns.items()
-        if all(isinstance(value, str) for value in values)
-        and any(map(str.isalpha, "".join(map(str, values))))
-    }
-    if not worded:
+    if chosen and chosen not in keys:
+        raise EngineError(f"{file} has no property {chosen!r}; {suggest(chosen, keys)}")
+
+    def values(key: str) -> list[str]:
+        return ["" if own.get(key) is None else str(own[key]) for own in properties]
+
+    worded = [key for key in keys if any(map(str.isalpha, "".join(values(key))))]
+    worded.sort(key=lambda key: (key.lower() != "name", -len(set(values(key)))))
+    if not (ranked := [chosen] if chosen else worded[:2]):
         raise EngineError(
             f"no property of {file} looks like a name; set region_name to one of: {', '.join(keys)}"
         )
-    ranked = sorted(worded, key=lambda key: (key.lower() != "name", -len(set(worded[key]))))
-    names, others = worded[ranked[0]], worded[ranked[:2][-1]]
+    names = [name or f"unnamed {at}" for at, name in enumerate(values(ranked[0]), 1)]
+    others = values(ranked[-1])
     uses = Counter(name for name, _ in set(zip(names, others, strict=True)))
     return [
         name if uses[name] == 1 else f"{name} ({other})"

@@ -192,7 +192,7 @@ def test_copies_do_not_narrow_an_interval(tmp_path):
 
 def test_a_random_gold_sample_corrects_the_shares_where_it_is_large_enough(tmp_path):
     rng = np.random.default_rng(0)
-    truth = rng.choice(SENTIMENTS, 5000, p=[0.5, 0.3, 0.2])
+    truth = rng.permuted(np.tile(np.repeat(SENTIMENTS, [5, 3, 2]), (500, 1)), axis=1).ravel()
     vader = np.where(rng.random(5000) < 0.4, "positive", truth)
     columns = {"vader.label": vader, "gold": [*truth[:400].tolist(), *[None] * 4600]}
     aspects = np.where(np.arange(5000) % 50, "fares", "seats").tolist()

@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import math
+import re
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,10 @@ from .study import Study
 
 ASSETS = Path(__file__).with_name("assets")
 TABLE_ROWS = 30
+_INHERITED = re.compile(
+    r"constructor|to(Locale)?String|valueOf|hasOwnProperty|isPrototypeOf"
+    r"|propertyIsEnumerable|__\w+__"
+)
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 THEME = {
     "font": FONT,
@@ -86,7 +92,16 @@ def _vega() -> str:
 
 def _chart(figure: Figure) -> dict[str, Any]:
     rows = figure.rows if figure.shown is None else figure.shown
-    return {**(figure.chart or {}), "data": {"values": rows}}
+    return dict(_apart({**(figure.chart or {}), "data": {"values": rows}}))
+
+
+def _apart(value: Any) -> Any:
+    """Vega looks values up in plain objects, where `constructor` finds a function."""
+    if isinstance(value, Mapping):
+        return {key: _apart(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_apart(item) for item in value]
+    return f"{value}\u2060" if isinstance(value, str) and _INHERITED.fullmatch(value) else value
 
 
 def _columns(rows: Rows) -> dict[str, bool]:

@@ -7,10 +7,13 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 ROBERTA = "FacebookAI/roberta-base"
 TWEETS = {"epochs": 1, "keep_best": "macro_recall"}
 ASPECTS = {"encoder": ROBERTA, "class_weights": False, "keep_best": "accuracy"}
+WHOLE = {"learning_rate": 3e-5, "batch_size": 24}
 RUNS = {
     "minilm": ("tweeteval", TWEETS | {"encoder": MINILM, "learning_rate": 1e-4}),
     "roberta": ("tweeteval", TWEETS | {"encoder": ROBERTA, "learning_rate": 2e-5}),
     "restaurants": ("restaurants-terms", ASPECTS | {"frozen_layers": 4, "batch_size": 24}),
+    "restaurants-whole": ("restaurants-terms", ASPECTS | WHOLE),
+    "targets-whole": ("twitter-targets", ASPECTS | WHOLE | {"epochs": 2}),
     "targets": ("twitter-targets", ASPECTS | {"frozen_layers": 6, "epochs": 2}),
 }
 

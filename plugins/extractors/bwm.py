@@ -42,6 +42,8 @@ PAPER = {"pmi": (1, 8), "tfidf": (8, 1), "jaccard": (4, 3), "dice": (5, 3)}
 CANDIDATES = 10
 TYPICAL = 1 / 3
 """A name needs this part of the keyness of the cluster's most typical term."""
+COVERED, MOST_TERMS = 1 / 3, 3
+"""A name grows, up to this many terms, until they occur in this part of its cluster's posts."""
 SAMPLE = 30_000
 """Terms are counted in this many posts at most."""
 
@@ -137,9 +139,11 @@ class BestWorst(Extractor):
                 continue
             scaled = _scaled(candidates, scores)
             totals = scaled @ weights.middle / weights.middle.sum()
-            name = names[cluster] = candidates[totals.argmax()].text
-            terms[name] = list(dict.fromkeys([name, *(t.text for t in scored[: self.terms])]))
-            share = clusters.count(cluster) / len(clusters)
+            best = [candidates[at] for at in np.argsort(-totals, kind="stable")]
+            naming = _naming(best, size := clusters.count(cluster))
+            name = names[cluster] = ", ".join(naming)
+            terms[name] = list(dict.fromkeys([*naming, *(t.text for t in scored[: self.terms])]))
+            share = size / len(clusters)
             table.append(
                 {
                     "aspect": name,
@@ -191,10 +195,24 @@ class BestWorst(Extractor):
         return NamedClusters(dict(state["names"]), state["terms"])
 
 
+def _words(*names: str) -> set[str]:
+    return {singular(word) for name in names for word in name.lower().replace(",", "").split()}
+
+
+def _naming(best: list[Term], posts: int) -> list[str]:
+    """The best term, and the next ones if few posts use it: a broad theme is not all `easter`."""
+    named, covered = list[str](), 0
+    for term in best:
+        if covered < COVERED * posts and _words(term.text).isdisjoint(_words(*named)):
+            named.append(term.text)
+            covered += term.posts
+    return named[:MOST_TERMS]
+
+
 def _candidates(terms: list[Term], names: Mapping[int, str]) -> list[Term]:
     """The most typical of the terms that share no word with a name already given."""
-    taken = {singular(word) for name in names.values() for word in name.lower().split()}
-    free = [term for term in terms if taken.isdisjoint(map(singular, term.text.lower().split()))]
+    taken = _words(*names.values())
+    free = [term for term in terms if taken.isdisjoint(_words(term.text))]
     return [term for term in free[:CANDIDATES] if term.keyness >= TYPICAL * free[0].keyness]
 
 

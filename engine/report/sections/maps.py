@@ -1,6 +1,7 @@
 """Where the posts are from: counts, shares and hot spots, for all posts and for each period."""
 
 import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -111,7 +112,7 @@ def _spots(rows: Rows, label: str | None) -> str:
 
 def _figures(
     study: Study, atlas: "Atlas", panels: dict[Any, list[dict[str, Any]]], label: str | None
-) -> list[Figure]:
+) -> Sequence[str | Figure]:
     drawn: list[dict[str, Any]] = [
         {key: row.get(key) for key in ("period", "region", "posts", "count", "share", "spot")}
         | {"x": round(point.x, 3), "y": round(point.y, 3), "thin": row["distinct"] < THIN}
@@ -145,21 +146,21 @@ def _figures(
     )
     chart = _map(atlas, drawn, shade)
     figures.append(Figure("map-shares", f"The share of {kind}", rows, chart, caption, drawn))
-    caption = (
-        "Getis-Ord Gi* on how far each region's share of distinct texts is from the pooled one, at"
-        f" a 5% false discovery rate. It needs {FEWEST_NEIGHBOURED} regions with posts that have a"
-        " neighbour with posts"
-    )
+    needs = f"the test needs {FEWEST_NEIGHBOURED} regions with posts beside another with posts"
     tested = [row for row in drawn if row["spot"]]
     if not tested:
-        empty = f"None were sought. The test is {caption}."
-        return [*figures, Figure("hot-spots", "Hot spots", [], caption=empty)]
+        return [*figures, f"No hot spots were sought, since {needs}."]
     scale = {"domain": ["hot", "neither", "cold"], "range": [HOT, GREY, COLD]}
     spots = {
         "color": {"field": "spot", "type": "nominal", "title": None, "scale": scale},
         "size": {"condition": {"test": "datum.spot == 'neither'", "value": 12}, "value": 90},
     }
-    caption += ", so some periods may have no map." if len(panels) > 1 else "."
+    caption = (
+        "Getis-Ord Gi* on how far each region's share of distinct texts is from the pooled one, at"
+        " a 5% false discovery rate."
+    )
+    if len({row["period"] for row in tested}) < len(panels):
+        caption += f" Some periods have no map, since {needs}."
     found = [row for row in rows if "spot" in row]
     chart = _map(atlas, tested, spots)
     return [*figures, Figure("hot-spots", f"Hot spots of {kind}", found, chart, caption, tested)]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import psutil
 from commands import ENGINE
-from running import SHIPPED, arguments, head, row, run, scratch, test_scores
+from running import SHIPPED, arguments, head, row, run, scratch, test_scores, validation_scores
 
 import engine
 
@@ -32,8 +32,9 @@ def tweeteval(data):
 
 def made_up(data, size, file):
     words = tweeteval(data)["text"].unique(maintain_order=True).str.split(" ")
-    middle = words.list.len() // 2
-    heads, tails = words.list.head(middle).list.join(" "), words.list.slice(middle).list.join(" ")
+    cut = pl.col("text").list
+    halves = cut.head(cut.len() // 2), cut.slice(cut.len() // 2).alias("rest")
+    heads, tails = words.to_frame().select(half.list.join(" ") for half in halves)
     pairs = np.random.default_rng(0).choice(len(words) ** 2, size, replace=False)
     with file.open("wb") as stream:
         for start in range(0, size, 500_000):
@@ -87,13 +88,10 @@ def student(data, out, folder):
     settings = {"pretrained.plugin": "earlier-run", "earlier-run.folder": out / "roberta"}
     given = SHIPPED / "fast.yaml", tweeteval(data), None, out / "student"
     finished = engine.run(*given, set=settings, plugins=[TEACHER], cache=False)
-    head("Model", "Macro recall", "Seconds in the run")
+    head("Model", "Validation macro recall", "Test macro recall")
     for step in "earlier-run", "bigru":
-        row(
-            step,
-            test_scores(finished, step)["macro_recall"],
-            f"{finished.metrics['seconds'][step]:.0f}",
-        )
+        chosen = validation_scores(finished, step)["macro_recall"] if step == "bigru" else ""
+        row(step, chosen, test_scores(finished, step)["macro_recall"])
 
 
 def scoring(data, out, folder):

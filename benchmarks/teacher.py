@@ -1,7 +1,8 @@
-"""A plugin file that makes a finished run's model a labeler."""
+"""A plugin file that makes a finished run's answers a labeler, to spare scoring them again."""
 
 from pathlib import Path
 
+import polars as pl
 from attrs import frozen
 
 import engine
@@ -9,7 +10,7 @@ import engine
 
 @frozen
 class EarlierRun(engine.Labeler):
-    """Answers with the probabilities of another run's `transformer`."""
+    """The probabilities that another run's `transformer` gave to the same posts."""
 
     name = "earlier-run"
 
@@ -17,7 +18,9 @@ class EarlierRun(engine.Labeler):
     """That run's folder."""
 
     def apply(self, inputs):
-        answers = engine.load(self.folder).predict(inputs[engine.TEXT])
+        asked = pl.DataFrame({"repaired": inputs[engine.TEXT]}, {"repaired": pl.String})
+        known = engine.load(self.folder).posts.unique("repaired")
+        answers = asked.join(known, "repaired", "left", maintain_order="left")
         chances = answers.select(f"transformer.p.{name}" for name in engine.SENTIMENTS)
         return engine.Answers.from_probabilities(engine.SENTIMENTS, chances.to_numpy())
 

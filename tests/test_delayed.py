@@ -192,3 +192,16 @@ def test_no_posts_or_no_steps_give_an_empty_output(shape):
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(ValueError, match=message):
         mistake()
+
+
+@pytest.mark.parametrize(("layers", "delay"), [(1, 2), (3, 2), (3, 4)])
+def test_the_float32_lstm_on_a_cpu_equals_the_wavefront(layers, delay):
+    torch.manual_seed(0)
+    module = DelayedRNN(5, 8, "lstm", layers, delay)
+    inputs, lengths, results = torch.randn(3, 7, 5), torch.tensor([7, 2, 4]), []
+    for kind in torch.float32, torch.float64:
+        outputs = module.to(kind)(inputs, lengths)
+        learnt = [part for part in module.parameters() if part.numel()]
+        slopes = torch.autograd.grad(outputs.square().sum(), learnt)
+        results.append([part.float() for part in (outputs, *slopes)])
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)

@@ -103,7 +103,7 @@ def _with_spots(cells: pl.DataFrame, atlas: "Atlas", label: str | None) -> list[
 
 def _spots(rows: Rows, label: str | None) -> str:
     tested = [row for row in rows if row["period"] == ALL and "spot" in row]
-    hot = sorted((row for row in tested if row["spot"] == "hot"), key=lambda row: -row["gi_star"])
+    hot = sorted((row for row in tested if row["spot"] == "hot"), key=lambda row: -row["posts"])
     if not hot or not label:
         return " No group of neighbouring regions is a hot spot." if tested else ""
     names = listing([f"“{row['region']}”" for row in hot[:3]])

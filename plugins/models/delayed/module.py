@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from .choice import choose_stepper
+from .reference import REFERENCE
 from .wavefront import GATES, Cell, Plan, Recurrence, Spare
 
 _CELLS: dict[str, Cell] = {"RNN_TANH": "tanh", "GRU": "gru", "LSTM": "lstm"}
@@ -109,6 +110,9 @@ class DelayedRNN(nn.Module):
         stepper = choose_stepper(self.cell, self.hidden_size, inputs)
         ahead = self.delay - (self.layers - 1)
         total = steps + ahead
+        on_cpu = stepper is REFERENCE and inputs.is_cpu
+        if on_cpu and self.cell == "lstm" and inputs.dtype == torch.float32:
+            return self._fused_lstm(nn.functional.pad(inputs, (0, 0, 0, 0, 0, ahead)))[ahead:]
         stride = total if self.layers == 1 else min(stepper.stride(posts), total)
         if nulls := ahead + -total % stride:
             inputs = nn.functional.pad(inputs, (0, 0, 0, 0, 0, nulls))
@@ -124,6 +128,19 @@ class DelayedRNN(nn.Module):
         contiguous = (tensor.contiguous() for tensor in tensors)
         states: Tensor = Recurrence.apply(plan, *contiguous)  # type: ignore[no-untyped-call]
         return states[ahead:total]
+
+    def _fused_lstm(self, inputs: Tensor) -> Tensor:
+        """oneDNN's kernel, which exists for this cell alone, is twice as fast as the wavefront."""
+        feeding = [self.input_weight, *self.below_weight]
+        layers = zip(
+            feeding, self.recurrent_weight, self.input_bias, self.recurrent_bias, strict=True
+        )
+        weights = [part for layer in layers for part in layer]
+        start = inputs.new_zeros(self.layers, inputs.shape[1], self.hidden_size)
+        training = torch.is_grad_enabled()
+        return torch.lstm(
+            inputs, (start, start), weights, True, self.layers, 0.0, training, False, False
+        )[0]
 
     def extra_repr(self) -> str:
         return (

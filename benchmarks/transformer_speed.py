@@ -35,8 +35,8 @@ def first(examples, count):
     return examples.take(np.arange(min(count, len(examples))))
 
 
-def recall(examples, said):
-    return recall_score(examples.labels.index, said, average="macro")
+def recall(truth, said):
+    return recall_score(truth, said, average="macro")
 
 
 def classifier(encoder):
@@ -69,7 +69,8 @@ def trainer(encoder, train, validation=None, pad_to=None, weighted=False, **sett
             eval_dataset=validation and rows(validation),
             processing_class=tokenizer,
             compute_loss_func=weighted_loss if weighted else None,
-            compute_metrics=lambda found: {"recall": recall(validation, found[0].argmax(1))},
+            # Grouping by length reorders the validation rows too, so their labels come from it.
+            compute_metrics=lambda found: {"recall": recall(found[1], found[0].argmax(1))},
         )
         return timed(peer.train)[0], peer
 
@@ -156,12 +157,12 @@ def convergence(arguments):
             encoder=arguments.encoder, epochs=epochs, frozen_layers=frozen, precision="int8"
         )
         seconds, fitted = timed(stage.fit, Lesson(train, first(train, 0)), 0)
-        score = recall(validation, fitted.apply(validation.inputs).index)
+        score = recall(validation.labels.index, fitted.apply(validation.inputs).index)
         figures = [f"{seconds:.0f}", f"{score:.3f}", f"{peer_seconds / seconds:.1f}x"]
         results.append([f"engine, {frozen} layers frozen", *figures])
     table(["Training", "Seconds", "Validation macro recall", "Speed"], results)
     fitted.network.use("float32", "auto")
-    full = recall(validation, fitted.apply(validation.inputs).index)
+    full = recall(validation.labels.index, fitted.apply(validation.inputs).index)
     print(f"\nThe last model's macro recall is {score:.4f} in int8 and {full:.4f} in float32.")
 
 

@@ -43,6 +43,7 @@ def place(texts=(), points=(), **options):
             (vague, None)
             for vague in (
                 "Earth", "India", "Maharashtra, India", "New York, USA", "Georgia", "Home",
+                "Jammu & Kashmir, India",
                 "Cambridge", "Nairobi / Kampala", "Bali, Indonesia", "0.0, 0.0", "🌍", "", None,
             )
         ),

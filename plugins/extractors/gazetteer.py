@@ -26,6 +26,8 @@ QUARTER_KM = 15
 EARTH_KM = 6371
 CITY_STATE_KM2 = 1500
 _SEPARATORS = re.compile(r"[,;:/|&()\[\]\n·•➡→]|\s[-–—]\s|\s(?:and|or|via)\s|(?<=\w{4})\.\s", re.I)
+_JOINED = re.compile(r"(jammu|trinidad) ?(?:and|&) ?(kashmir|tobago)", re.I)
+"""Areas whose first half, split off, would be taken for a city."""
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _WORDS = frozenset({
     "bay", "central", "city", "east", "eden", "home", "man", "midlands", "north", "paradise",
@@ -115,7 +117,8 @@ class Gazetteer:
             self._areas[name].add(code)
 
     def find(self, locations: list[str], country: str | None = None) -> list[City | None]:
-        written = [[part for part in _SEPARATORS.split(text) if part] for text in locations]
+        joined = (_JOINED.sub(r"\1 \2", text) for text in locations)
+        written = [[part for part in _SEPARATORS.split(text) if part] for text in joined]
         names = iter(_plain([part for parts in written for part in parts]))
         split = [[piece for _ in parts for piece in self._pieces(next(names))] for parts in written]
         wanted = {

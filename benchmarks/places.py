@@ -32,7 +32,7 @@ def written(data, out):
     """Prints 200 placed locations, drawn at random, for someone to read."""
     steps = [{"extractor": "places"}]
     posts = run(steps, data / "raw" / "covid-vaccine.csv.gz", out / "placed").posts
-    print(f"{posts['region'].count():,} of {posts['user_location'].count():,} locations placed\n")
+    print(f"{posts['region'].count():,} of {posts.height:,} posts placed\n")
     placed = (
         posts.drop_nulls("region").select("user_location", "region").unique(maintain_order=True)
     )

@@ -149,7 +149,7 @@ def test_a_saved_module_holds_no_buffers_from_training():
         torch.save(module, file := io.BytesIO())
         return file.tell()
 
-    delayed = DelayedRNN(3, 4)
+    delayed = DelayedRNN(3, 4, "gru")
     before = size(delayed)
     gradients(delayed, torch.randn(50, 50, 3))
     assert size(delayed) == before

@@ -132,15 +132,15 @@ class DelayedRNN(nn.Module):
     def _fused_lstm(self, inputs: Tensor) -> Tensor:
         """oneDNN's kernel, which exists for this cell alone, is twice as fast as the wavefront."""
         feeding = [self.input_weight, *self.below_weight]
-        layers = zip(
-            feeding, self.recurrent_weight, self.input_bias, self.recurrent_bias, strict=True
-        )
+        # With one layer `below_weight` is empty, and must still get its gradient like the rest.
+        bias = self.input_bias + self.below_weight[:0].sum()
+        layers = zip(feeding, self.recurrent_weight, bias, self.recurrent_bias, strict=True)
         weights = [part for layer in layers for part in layer]
-        start = inputs.new_zeros(self.layers, inputs.shape[1], self.hidden_size)
-        training = torch.is_grad_enabled()
-        return torch.lstm(
-            inputs, (start, start), weights, True, self.layers, 0.0, training, False, False
-        )[0]
+        state = (inputs.new_zeros(self.layers, inputs.shape[1], self.hidden_size),) * 2
+        learning = torch.is_grad_enabled()
+        with torch.autocast("cpu", enabled=False):
+            found = torch.lstm(inputs, state, weights, True, self.layers, 0, learning, False, False)
+        return found[0]
 
     def extra_repr(self) -> str:
         return (

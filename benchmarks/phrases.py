@@ -8,14 +8,13 @@ the same distinct tweets; the product's time includes extracting the opinion phr
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 import spacy
 from nltk.collocations import BigramCollocationFinder, TrigramCollocationFinder
 from nltk.metrics import BigramAssocMeasures, TrigramAssocMeasures
+from running import timed
 
 from engine import TEXT, TOKENS, Inputs, Tokens
 from engine.blocks import Data
@@ -31,12 +30,6 @@ from engine_plugins.parsing import MODEL
 
 def tweets(path: Path) -> list[str]:
     return pl.concat(open_posts(Data(path=(path,))).batches())["repaired"].drop_nulls().to_list()
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def line(job: str, peer: str, posts: int, ours: float, theirs: float) -> str:
@@ -63,16 +56,16 @@ def scoring(texts: list[str]) -> str:
             for measure in measures:
                 finder.score_ngrams(measure)
 
-    ours = seconds(lambda: [stage.fit(inputs, 0) for stage, inputs in steps])
-    return line("Phrase scores", "NLTK's finders", len(texts), ours, seconds(nltk))
+    ours, _ = timed(lambda: [stage.fit(inputs, 0) for stage, inputs in steps])
+    return line("Phrase scores", "NLTK's finders", len(texts), ours, timed(nltk)[0])
 
 
 def parsing(texts: list[str]) -> str:
     nlp, stage = spacy.load(MODEL), OpinionPhrases()
     nlp("Warm up")
     stage.apply(Inputs.of(1, {TEXT: ["Warm up"]}))
-    ours = seconds(lambda: stage.apply(Inputs.of(len(texts), {TEXT: texts})))
-    theirs = seconds(lambda: [len(nlp(text)) for text in texts])
+    ours, _ = timed(lambda: stage.apply(Inputs.of(len(texts), {TEXT: texts})))
+    theirs, _ = timed(lambda: [len(nlp(text)) for text in texts])
     return line("Opinion phrases", "`nlp(text)` loop", len(texts), ours, theirs)
 
 

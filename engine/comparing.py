@@ -72,7 +72,8 @@ def _runs_in(folder: Path) -> list[Path]:
 
 
 def _entry(run: Path) -> Entry:
-    steps = [step for step in open_run(run)["steps"] if step["classes"]]
+    saved = open_run(run)
+    steps = [step for step in saved["steps"] if step["classes"]]
     if not steps:
         raise EngineError(f"no step of {run} gives labels, so it has nothing to compare")
     name, teacher = steps[-1]["step"]["name"], steps[-1]["teacher"]
@@ -94,19 +95,18 @@ def _entry(run: Path) -> Entry:
             )
             if len(found := rows.sort("row", "aspect").collect()):
                 seconds = json.loads((run / "metrics.json").read_bytes())["seconds"]
-                return Entry(run, _recipe(run), against, found, sum(seconds.values()))
+                recipe = _recipe(run, saved["teaching_hash"])
+                return Entry(run, recipe, against, found, sum(seconds.values()))
     raise EngineError(f"{run} has no labelled test row; label a sample and give it as data.gold")
 
 
-def _recipe(run: Path) -> str:
+def _recipe(run: Path, taught: str) -> str:
     pipeline = yaml.safe_load((run / "pipeline.yaml").read_bytes())
     steps = {step["name"]: step for step in pipeline["steps"]}
     for key in [key for step in steps.values() for key in step.get("tune", ())]:
         name, _, option = key.partition(".")
         steps[name].pop(option, None)  # Each seed's search ends elsewhere.
-    return json.dumps(
-        {**pipeline, "seed": None, "taught": open_run(run)["teaching_hash"]}, default=str
-    )
+    return json.dumps({**pipeline, "seed": None, "taught": taught}, default=str)
 
 
 def _refuse_unlike(first: Entry, other: Entry) -> None:

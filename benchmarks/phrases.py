@@ -17,7 +17,7 @@ from nltk.metrics import BigramAssocMeasures, TrigramAssocMeasures
 from running import timed
 
 from engine import TEXT, TOKENS, Inputs, Tokens
-from engine.blocks import Data
+from engine.planning.blocks import Data
 from engine.reading import open_posts
 from engine_plugins.extractors.dice import Dice
 from engine_plugins.extractors.jaccard import Jaccard
@@ -25,7 +25,7 @@ from engine_plugins.extractors.opinion_phrases import OpinionPhrases
 from engine_plugins.extractors.pmi import Pmi
 from engine_plugins.extractors.tfidf import TfIdf
 from engine_plugins.extractors.tokens import Tokenize
-from engine_plugins.parsing import MODEL
+from engine_plugins.text.parsing import MODEL
 
 
 def tweets(path: Path) -> list[str]:

@@ -16,7 +16,7 @@ from attrs import evolve
 from torch import nn
 
 from engine import EMBEDDINGS, TEXT, TOKENS, Answers, Examples, Inputs, Lesson
-from engine.blocks import Data
+from engine.planning.blocks import Data
 from engine.reading import open_posts
 from engine.training.loss import class_weights
 from engine.training.network import Encoded
@@ -25,7 +25,7 @@ from engine_plugins.extractors.tokens import Tokenize
 from engine_plugins.extractors.weighted_polarity import WeightedPolarity
 from engine_plugins.extractors.word2vec import Word2Vec
 from engine_plugins.models.gru import Gru
-from engine_plugins.social import model_text
+from engine_plugins.text.social import model_text
 
 
 def candidates(file, stage, count):

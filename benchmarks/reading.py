@@ -14,7 +14,7 @@ import ftfy
 import pandas as pd
 import polars as pl
 
-from engine.blocks import Data
+from engine.planning.blocks import Data
 from engine.reading import open_posts
 from engine.reading.language import is_english
 

@@ -17,7 +17,7 @@ from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel, LdaModel
 
 from engine import TEXT, TOKENS, Inputs
-from engine.blocks import Data
+from engine.planning.blocks import Data
 from engine.reading import open_posts
 from engine_plugins.extractors.lda import Lda, count_words
 from engine_plugins.extractors.tokens import Tokenize

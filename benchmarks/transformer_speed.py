@@ -16,7 +16,7 @@ from sklearn.metrics import recall_score
 from engine import SENTIMENTS, TEXT, Answers, Examples, Inputs, Lesson
 from engine_plugins.labelers.pretrained import Pretrained
 from engine_plugins.models.transformer import Transformer
-from engine_plugins.social import model_text
+from engine_plugins.text.social import model_text
 
 BERT = "google-bert/bert-base-uncased"
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engine import Classifier, Optimizer, training
-from engine.blocks import Data, Filter, Report, Split
+from engine.planning.blocks import Data, Filter, Report, Split
 from engine.reference import details, in_order, options
 from engine.registry import discover
 

@@ -105,7 +105,7 @@ def sample(
     """Draw posts at random for people to label."""
     names = [name.strip() for name in labels.split(",") if name.strip()]
     drawn = engine.load(run_dir).sample(out, size, aspects=aspects, labels=names, seed=seed)
-    _show(f"Wrote {drawn:,} rows to {out}. Fill in `label`, then run with --set data.gold={out}")
+    _show(f"Drew {drawn:,} rows into {out}. Label them, then run with --set data.gold={out}")
 
 
 @app.command()
@@ -118,7 +118,7 @@ def compare(
 ) -> None:
     """Rank runs on the same test rows."""
     from .comparing import describe_comparison
-    from .export import check_ending, export
+    from .store.export import check_ending, export
 
     table = engine.compare(run_dirs, metric)
     _show(describe_comparison(table))
@@ -210,7 +210,7 @@ def show_cache(
     clear: Annotated[bool, typer.Option("--clear", help="Delete every entry.")] = False,
 ) -> None:
     """Show or clear the results kept between runs."""
-    from .cache import Cache
+    from .store.cache import Cache
 
     cache = Cache.of_user()
     if clear:

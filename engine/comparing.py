@@ -13,11 +13,11 @@ from attrs import frozen
 
 from .answers import Answers
 from .errors import EngineError, suggest
-from .manifest import open_run
 from .measures import resampling, scores
 from .measures.scores import Floats
-from .pipeline import GOLD
-from .store import is_run
+from .planning.pipeline import GOLD
+from .store.folder import is_run
+from .store.manifest import open_run
 
 
 @frozen(eq=False)

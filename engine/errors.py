@@ -1,7 +1,7 @@
 """The error that a user can fix, and the wording of its hints."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class EngineError(Exception):
@@ -14,3 +14,11 @@ def suggest(name: object, choices: Iterable[str]) -> str:
     if close := difflib.get_close_matches(str(name), choices, n=1):
         return f"did you mean {close[0]!r}?"
     return f"the choices are {', '.join(choices)}" if choices else "there are none"
+
+
+def some_of(items: Sequence[object], noun: str = "") -> str:
+    more = f" and {len(items) - 20:,} more" if len(items) > 20 else ""
+    start = f"{noun}{'s' * (len(items) > 1)} " if noun else ""
+    return (
+        start + ", ".join("with no number" if it is None else str(it) for it in items[:20]) + more
+    )

@@ -2,8 +2,8 @@
 
 from attrs import frozen
 
-from .blocks import Report
 from .exhibits import Piece
+from .planning.blocks import Report
 
 
 @frozen

@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import attrs
 
-from .options import alternatives, option_types, spell
-from .pipeline import BLOCKS
+from .planning.options import alternatives, option_types, spell
+from .planning.pipeline import BLOCKS
 from .registry import KINDS, Plugin, Registry
 from .stages import ModelName
 

@@ -9,34 +9,34 @@ from pathlib import Path
 import polars as pl
 from attrs import evolve
 
-from .blocks import Data
-from .cache import Cache
-from .checking import PipelineLike, Plan, Posts, check_steps, make_plan
-from .cluster import connect
-from .corpus import Corpus
-from .crews import Crew
-from .document import to_yaml
 from .facts import RunFacts, StepFacts
-from .fitting import Fitter
-from .folds import cross_fit
+from .fitting.corpus import Corpus
+from .fitting.fitter import Fitter
+from .fitting.folds import cross_fit
+from .fitting.lessons import TooLittle
+from .fitting.material import Material, Sample
+from .fitting.workbench import Model, Workbench
 from .kinds import SENTIMENT
-from .lessons import TooLittle
-from .manifest import LEARNT, Manifest, save_model
-from .material import Material, Sample
-from .overrides import Settings
-from .pipeline import GOLD, Step
+from .planning.blocks import Data
+from .planning.checking import PipelineLike, Plan, Posts, check_steps, make_plan
+from .planning.document import to_yaml
+from .planning.overrides import Settings
+from .planning.pipeline import GOLD, Step
+from .planning.wiring import parents, wire
 from .progress import say
-from .publishing import announce, step_facts, write_answers, write_held_out
 from .registry import Registry, discover
 from .report import write_report
 from .runs import Run
-from .scoring import Duty, Scorer
-from .search import Tuning, tune
+from .scoring.cluster import connect
+from .scoring.crews import Crew
+from .scoring.scorer import Duty, Scorer
+from .scoring.streaming import Shift
 from .starter import SHIPPED
-from .store import new_run
-from .streaming import Shift
-from .wiring import parents, wire
-from .workbench import Model, Workbench
+from .store.cache import Cache
+from .store.folder import new_run
+from .store.manifest import LEARNT, Manifest, save_model
+from .store.publishing import announce, step_facts, write_answers, write_held_out
+from .tuning.search import Tuning, tune
 
 
 def check(
@@ -108,8 +108,8 @@ def _run(plan: Plan, registry: Registry, folder: Path, cache: bool, ray: str | N
 def _execute(
     plan: Plan, registry: Registry, cache: Cache, folder: Path, scratch: Path, cluster: Crew | None
 ) -> str:
-    pipeline, bench = plan.pipeline, Workbench()
     corpus, other, material = _read(plan, scratch)
+    pipeline, bench = plan.pipeline, Workbench(cache, corpus.text_hash)
     supply = material.teaching.supply()
     steps: Sequence[Step] = check_steps(pipeline.steps, supply, registry)
     for step in steps:

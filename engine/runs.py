@@ -14,31 +14,31 @@ import polars as pl
 from attrs import define, evolve
 
 from .answers import SENTIMENTS
-from .blocks import Data
-from .checking import Posts, is_frame, open_source
-from .cluster import connect
-from .corpus import Corpus, describe_columns
-from .document import as_node
 from .errors import EngineError
-from .export import check_ending, export
 from .facts import RunFacts
+from .fitting.corpus import Corpus, describe_columns
+from .fitting.workbench import Model
+from .gold.drawing import Form, draw_sample
 from .kinds import SENTIMENT
-from .manifest import LEARNT, Manifest, load_model, open_run
-from .options import build, spell
-from .overrides import Settings, assign, read_settings
-from .pipeline import GOLD
+from .planning.blocks import Data
+from .planning.checking import Posts, is_frame, open_source
+from .planning.document import as_node
+from .planning.options import build, spell
+from .planning.overrides import Settings, assign, read_settings
+from .planning.pipeline import GOLD
 from .progress import say
-from .publishing import step_facts, write_answers
 from .reading import Source
 from .reading.columns import ROLES
 from .reading.files import find_paths
 from .registry import Registry, discover
 from .report import write_report
-from .sampling import draw_sample
-from .scoring import Scorer
-from .store import new_run
-from .streaming import Shift, score_all
-from .workbench import Model
+from .scoring.cluster import connect
+from .scoring.scorer import Scorer
+from .scoring.streaming import Shift, score_all
+from .store.export import check_ending, export
+from .store.folder import new_run
+from .store.manifest import LEARNT, Manifest, load_model, open_run, read_manifest, save_model
+from .store.publishing import step_facts, write_answers
 
 
 def load(folder: str | PathLike[str], plugins: Iterable[str | Path] = ()) -> "Run":
@@ -122,8 +122,9 @@ class Run:
             corpus.discount_learnt_gold(manifest.teaching)
             scorer = Scorer(model, corpus.has_aspects)
             seconds = write_answers(corpus, Shift(scorer), folder, cluster)
-            shutil.copytree(self.folder / "model", folder / "model")
-            shutil.copy(self.folder / "pipeline.yaml", folder)
+            save_model(folder, evolve(manifest, studied=corpus.facts, data_hash=corpus.hash), model)
+            for name in (LEARNT, "pipeline.yaml"):
+                shutil.copy(self.folder / name, folder / name)
             report = manifest.report
             if report.labels == GOLD and not corpus.facts.classes:
                 report = evolve(report, labels=None)
@@ -149,14 +150,18 @@ class Run:
         labels: Sequence[str] = (),
         seed: int = 0,
     ) -> int:
-        """Draw posts, or their aspects, into a .csv or .xlsx file to label; returns how many."""
+        """Draw posts, or their aspects, into a .csv or .xlsx file to label; returns how many.
+
+        If the run had a random sample as `data.gold`, the file has its labels too.
+        """
         saved = open_run(self.folder)
-        answers = [
-            step["classes"] for step in saved["steps"] if step["classes"] and not step["multi"]
-        ]
-        labels = labels or (answers or [SENTIMENTS])[-1]
-        aspects = aspects or "aspect" in saved["studied"]["columns"]
-        return draw_sample(self.folder, size, Path(out), aspects, labels, seed)
+        studied = read_manifest(self.folder, saved).studied
+        forms = [Form(step["classes"], step["multi"]) for step in saved["steps"] if step["classes"]]
+        form = Form(labels, False) if labels else [Form(SENTIMENTS, False), *forms][-1]
+        drawn, kept = draw_sample(self.folder, studied, Path(out), size, aspects, form, seed)
+        if kept:
+            say(f"The {kept:,} labels of {studied.gold_file} are kept, above the new rows.")
+        return drawn
 
     @cached_property
     def _saved(self) -> tuple[Manifest, Model]:

@@ -10,19 +10,19 @@ import numpy as np
 import polars as pl
 
 from .batches import concatenate, take
-from .cache import Cache
-from .checking import Posts, check_steps, make_plan
-from .corpus import Corpus
-from .document import parse, to_yaml
 from .exhibits import spell_pieces
-from .fitting import Fitter
+from .fitting.corpus import Corpus
+from .fitting.fitter import Fitter
+from .fitting.material import Material, Sample
+from .fitting.workbench import Workbench
 from .inputs import Inputs
-from .material import Material, Sample
-from .pipeline import build_step
+from .planning.checking import Posts, check_steps, make_plan
+from .planning.document import parse, to_yaml
+from .planning.pipeline import build_step
 from .registry import discover
 from .stages import Fitted, Optimizer, Stage
 from .starter import SHIPPED
-from .workbench import Workbench
+from .store.cache import Cache
 
 ROUNDING = 1e-4
 

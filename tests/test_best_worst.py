@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from engine_plugins.best_worst import Comparisons
+from engine_plugins.themes.best_worst import Comparisons
 
 
 @pytest.mark.parametrize(

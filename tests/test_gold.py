@@ -105,7 +105,8 @@ def test_a_sheet_from_other_data_is_refused(first, tmp_path):
 
 def test_the_first_rows_of_a_file_correct_nothing(first, tmp_path):
     sheet = labelled(first, tmp_path / "drawn.csv").sort("row").head(100)
-    assert not with_gold(tmp_path, sheet).metrics["shares_of"]["corrected"]
+    second = with_gold(tmp_path, sheet)
+    assert not second.metrics["shares_of"]["corrected"] and "bunch together" in second.summary
 
 
 def test_the_same_labels_train_test_and_correct(first, tmp_path):
@@ -194,3 +195,65 @@ def test_labels_that_a_model_learnt_do_not_correct_its_later_report(first, tmp_p
     second = with_gold(tmp_path, labelled(first, tmp_path / "drawn.csv", 100), *LINEAR)
     third = second.report(POSTS, tmp_path / "next", set={"data.gold": tmp_path / "gold.csv"})
     assert second.metrics["shares_of"]["corrected"] and not third.metrics["shares_of"]["corrected"]
+
+
+def test_a_viral_post_is_labelled_once_and_its_label_counts_for_every_copy(tmp_path):
+    viral = "RT @news: the ministry says that everything is just wonderful"
+    days = [f"2020-0{month}-10" for month in (3, 4)]
+    data = pl.DataFrame({"text": [*POSTS["text"].head(800), *[viral] * 800], "date": days * 800})
+    truth = pl.concat([TRUTH.head(800), pl.Series(["negative"] * 800)])
+    run(tmp_path / "run", data, VADER).sample(tmp_path / "drawn.csv", 200)
+    sheet = pl.read_csv(tmp_path / "drawn.csv")
+    assert sheet["text"].n_unique() == 200 and viral in sheet["text"]
+    sheet.with_columns(label=truth.gather(sheet["row"])).write_csv(tmp_path / "gold.csv")
+    settings = {"data.gold": tmp_path / "gold.csv", "report.every": "month"}
+    second = run(tmp_path / "run", data, VADER, set=settings)
+    expected = (truth == "negative").mean()
+    assert second.metrics["uncorrected_shares"]["negative"]["share"] < expected - 0.4
+    assert second.metrics["shares"]["negative"]["share"] == pytest.approx(expected, abs=0.04)
+    months = pl.read_csv(second.folder / "tables" / "time.csv").filter(label="negative")
+    assert months["corrected"].all()
+    assert months["share"].to_list() == pytest.approx([expected] * 2, abs=0.06)
+
+
+def test_one_sheet_grows_to_correct_both_posts_and_aspects(tmp_path):
+    steps = {"extractor": "aspects"}, VADER
+    drawn = labelled(run(tmp_path / "first", POSTS, *steps), tmp_path / "drawn.csv", 100)
+    second = with_gold(tmp_path, drawn, *steps)
+    assert "engine sample --aspects" in " ".join(second.summary.split())
+    assert second.sample(tmp_path / "more.csv", 400, aspects=True) == 400
+    sheet = pl.read_csv(tmp_path / "more.csv", infer_schema_length=None)
+    assert sheet.head(100).select("row", "label").rows() == sorted(drawn["row", "label"].rows())
+    assert sheet.tail(400)["aspect"].is_not_null().all() and sheet["label"].count() == 100
+    third = with_gold(tmp_path, sheet.with_columns(label=TRUTH.gather(sheet["row"])), *steps)
+    assert third.metrics["shares_of"]["corrected"] and "leave out" not in third.summary
+    assert pl.read_csv(third.folder / "tables" / "aspects.csv")["corrected"].any()
+    assert {score["rows"] for score in third.metrics["scores"]} == {"data", "aspects"}
+    third.sample(tmp_path / "last.csv", 50)
+    posts = pl.read_csv(tmp_path / "last.csv", infer_schema_length=None)
+    assert posts.filter(pl.col("aspect").is_null())["row"].n_unique() == 150
+
+
+def test_a_sheet_with_a_column_for_each_emotion_corrects_their_shares(tmp_path):
+    emotions = ["anger", "fear", "joy"]
+    sample = pl.read_csv(SAMPLE).select("text", *emotions)
+    teaching, truth = sample.head(300), sample.slice(300)
+    finished = run(tmp_path / "run", truth.select("text"), *LINEAR, train=teaching)
+    finished.sample(tmp_path / "drawn.csv")
+    sheet = pl.read_csv(tmp_path / "drawn.csv")
+    assert sheet.columns == ["row", "text", *emotions, "(none of these)"]
+    ticks = truth[sheet["row"]].select(
+        pl.when(pl.col(emotions) == 1).then(pl.lit("x")).name.keep(),
+        pl.when(pl.sum_horizontal(emotions) == 0).then(1).alias("(none of these)"),
+    )
+    sheet.with_columns(*ticks, remark=pl.lit("seen")).write_csv(tmp_path / "gold.csv")
+    for train in teaching, None:
+        settings = {"data.gold": tmp_path / "gold.csv"}
+        second = run(tmp_path / "run", truth.select("text"), *LINEAR, train=train, set=settings)
+        assert second.metrics["shares_of"]["corrected"] and second.posts["gold"].count() == 300
+        assert list(second.metrics["shares"]) == emotions
+        for label, share in second.metrics["shares"].items():
+            assert share["low"] < truth[label].mean() < share["high"]
+    second.sample(tmp_path / "more.csv", 10)
+    more = pl.read_csv(tmp_path / "more.csv")
+    assert more[emotions].sum().row(0) == truth[sheet["row"]][emotions].sum().row(0)

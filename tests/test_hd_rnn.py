@@ -5,7 +5,7 @@ import torch
 from engine import EMBEDDINGS, TARGET, TEXT, TOKENS, Answers, Examples, Inputs, Lesson, Tokens
 from engine_plugins.models.d_rnn import DRnn
 from engine_plugins.models.hd_rnn import HdRnn
-from engine_plugins.models.word_tree import company_vectors, grow_tree
+from engine_plugins.networks.word_tree import company_vectors, grow_tree
 from engine_plugins.word_vectors import WordTable, padded
 
 WORDS = ["", "glad", "cross", "not", "tram", "bus", "the", "was"]

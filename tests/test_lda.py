@@ -10,8 +10,8 @@ from scipy import sparse
 from engine import TEXT, TOKENS, Exhibit, Inputs, Note, Target
 from engine_plugins.extractors.lda import Lda
 from engine_plugins.extractors.tokens import Tokenize
-from engine_plugins.extractors.topic_graph import topic_graph
-from engine_plugins.extractors.topic_words import coherence, distinct_forms, name_topics
+from engine_plugins.themes.topic_graph import topic_graph
+from engine_plugins.themes.topic_words import coherence, distinct_forms, name_topics
 
 SUBJECTS = [
     "hospitals doctors nurses oxygen beds ambulance ward patients medicine surgery",

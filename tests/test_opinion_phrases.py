@@ -13,13 +13,13 @@ from engine import (
     Phrase,
     Target,
 )
-from engine_plugins import parsing
 from engine_plugins.evidence import PHRASE_POLARITIES
 from engine_plugins.extractors.opinion_phrases import OpinionPhrases
 from engine_plugins.extractors.static_embeddings import StaticEmbeddings
 from engine_plugins.labelers.dempster_shafer import DempsterShafer
 from engine_plugins.labelers.semantic_orientation import SemanticOrientation
 from engine_plugins.labelers.vader import Vader
+from engine_plugins.text import parsing
 from engine_plugins.word_vectors import WordTable, padded
 
 

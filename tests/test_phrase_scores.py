@@ -7,11 +7,11 @@ from nltk.collocations import BigramCollocationFinder, TrigramCollocationFinder
 from nltk.metrics import BigramAssocMeasures, TrigramAssocMeasures
 
 from engine import CLUSTERS, TOKENS, Inputs, Tokens
-from engine_plugins import phrase_counts
 from engine_plugins.extractors.dice import Dice
 from engine_plugins.extractors.jaccard import Jaccard
 from engine_plugins.extractors.pmi import Pmi
 from engine_plugins.extractors.tfidf import TfIdf
+from engine_plugins.themes import phrase_counts
 
 
 def scores(stage, posts, clusters=None, written=None):

@@ -9,7 +9,7 @@ import yaml
 
 import engine
 from engine import EngineError
-from engine.checking import make_plan
+from engine.planning.checking import make_plan
 from engine.reference import json_schema
 from engine.registry import discover
 

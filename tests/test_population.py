@@ -14,12 +14,12 @@ from engine import (
     Target,
     Tokens,
 )
-from engine_plugins.models import population
 from engine_plugins.models.bigru import BiGru
 from engine_plugins.models.bilstm import BiLstm
 from engine_plugins.models.gru import Gru
 from engine_plugins.models.lstm import Lstm
 from engine_plugins.models.rnn import Rnn
+from engine_plugins.networks import population
 from engine_plugins.word_vectors import WordTable, padded
 
 WORDS = ["", *"abcdefghijkl"]

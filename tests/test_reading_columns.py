@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from engine import EngineError
-from engine.blocks import Data, Filter
+from engine.planning.blocks import Data, Filter
 from engine.reading import open_posts, source
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from engine.blocks import Data
+from engine.planning.blocks import Data
 from engine.reading import open_posts, records
 
 FULL = "the plan looked great but the result is awful"

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import EngineError
-from engine.blocks import Data
+from engine.planning.blocks import Data
 from engine.reading import json_values, open_posts, source
 from engine.reading.files import zstd
 

@@ -15,8 +15,8 @@ from playwright.sync_api import sync_playwright
 from sklearn import metrics
 
 from engine import SENTIMENTS, Exhibit, Note
-from engine.blocks import Period, Report
 from engine.facts import RunFacts, SourceFacts, StepFacts
+from engine.planning.blocks import Period, Report
 from engine.report import write_report
 from engine.report.privacy import names_people, scrub
 
@@ -194,7 +194,10 @@ def test_a_random_gold_sample_corrects_the_shares_where_it_is_large_enough(tmp_p
     rng = np.random.default_rng(0)
     truth = rng.permuted(np.tile(np.repeat(SENTIMENTS, [5, 3, 2]), (500, 1)), axis=1).ravel()
     vader = np.where(rng.random(5000) < 0.4, "positive", truth)
-    columns = {"vader.label": vader, "gold": [*truth[:400].tolist(), *[None] * 4600]}
+    columns = {
+        "vader.label": vader,
+        "gold": np.where(np.arange(5000) // 10 % 12, None, truth).tolist(),
+    }
     aspects = np.where(np.arange(5000) % 50, "fares", "seats").tolist()
     data = evolve(LABELLED, random_gold=True, gold_file="labels.xlsx")
     report = Written(tmp_path / "a", columns, data=data, aspects=aspects)

@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 
 import engine
-from engine import streaming
-from engine.cache import Cache
+from engine.scoring import streaming
+from engine.store.cache import Cache
 
 from .running import COMMAND, LINEAR, ROOT, VADER, command, digests, run
 
@@ -142,3 +142,45 @@ def test_a_write_that_finds_no_room_is_a_message_and_leaves_the_earlier_run(tmp_
     )
     assert result.returncode == 2 and "Traceback" not in result.stderr
     assert digests(tmp_path / "run") == before
+
+
+SLOW = """
+import engine, numpy, pathlib, time
+
+def note(inputs):
+    time.sleep(len(inputs) / 1000)
+    with pathlib.Path(__file__).with_name("log").open("a") as file:
+        file.write("." * len(inputs))
+    return numpy.array([[len(text) / 200, text.count("!")] for text in inputs[engine.TEXT]], "f4")
+
+class Encoder(engine.Extractor):
+    name, gives = "encoder", (engine.VECTORS,)
+
+    def apply(self, inputs):
+        return note(inputs).reshape(-1, 2)
+
+class Judge(engine.Labeler):
+    name = "judge"
+
+    def apply(self, inputs):
+        size, marks = note(inputs).reshape(-1, 2).T
+        return engine.Answers.from_polarity(size - 0.5, marked=marks > 0)
+
+extractors, labelers = engine.hookimpl(lambda: [Encoder]), engine.hookimpl(lambda: [Judge])
+"""
+
+
+def test_adding_labels_sends_no_post_through_a_slow_step_again(tmp_path, posts):
+    (tmp_path / "mine.py").write_text(SLOW)
+    steps = {"extractor": "encoder"}, {"labeler": "judge"}, {"classifier": "stack"}
+    given = posts.select("text"), *steps
+    first = run(tmp_path / "run", *given, plugins=[tmp_path / "mine.py"])
+    first.sample(tmp_path / "drawn.csv", 100)
+    sheet = pl.read_csv(tmp_path / "drawn.csv")
+    sheet.with_columns(label=posts["label"].gather(sheet["row"])).write_csv(tmp_path / "gold.csv")
+    work = (tmp_path / "log").read_text()
+    options = {"plugins": [tmp_path / "mine.py"], "set": {"data.gold": tmp_path / "gold.csv"}}
+    second = run(tmp_path / "second", *given, **options)
+    assert (tmp_path / "log").read_text() == work
+    assert second.metrics["seconds"]["encoder"] > len(work) / 2 / 1000
+    assert second.posts.equals(run(tmp_path / "fresh", *given, **options, cache=False).posts)

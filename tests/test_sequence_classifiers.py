@@ -22,10 +22,10 @@ from engine_plugins.models.bilstm_cnn import BiLstmCnn
 from engine_plugins.models.cnn import Cnn
 from engine_plugins.models.cnn_bilstm import CnnBiLstm
 from engine_plugins.models.gru import Gru
-from engine_plugins.models.layers import CELLS, Convolutions, Recurrent
 from engine_plugins.models.lstm import Lstm
 from engine_plugins.models.rnn import Rnn
-from engine_plugins.models.sequence_network import pool
+from engine_plugins.networks.layers import CELLS, Convolutions, Recurrent
+from engine_plugins.networks.sequence_network import pool
 from engine_plugins.word_vectors import WordTable, padded
 
 WORDS = ["", "good", "bad", "not", "tram", "bus", "the", "was", "today", "but", "spare"]

@@ -5,6 +5,7 @@ from scipy import stats
 
 from engine.measures.correction import correct
 from engine.measures.differences import holm, subtract
+from engine.measures.inclusion import chances
 from engine.measures.shares import Shares, Z, jackknife
 
 
@@ -105,3 +106,30 @@ def test_a_useless_model_leaves_the_labels_alone_and_an_unseen_class_some_room()
     found = corrected(gold, np.full((40, 3), 1 / 3), np.arange(40))
     assert found.share == pytest.approx([0.5, 0.5, 0])
     assert found.interval()[1][2] == pytest.approx(independent(0, 40).interval()[1][0])
+
+
+def drawn_texts(rng, copies, size):
+    return np.argsort(rng.exponential(size=len(copies)) / copies)[:size]
+
+
+def test_the_chance_that_a_text_is_drawn_matches_simulated_draws():
+    rng = np.random.default_rng(0)
+    copies = np.repeat([1.0, 3, 10, 200], [700, 200, 50, 5])
+    drawn = np.concatenate([drawn_texts(rng, copies, 100) for _ in range(2000)])
+    found = np.bincount(drawn, minlength=len(copies)) / 2000
+    sizes, texts = np.unique(copies, return_counts=True)
+    expected = [found[copies == size].mean() for size in sizes]
+    assert chances(sizes, texts, 100) == pytest.approx(expected, rel=0.015)
+
+
+def test_corrected_shares_of_distinct_texts_hold_when_the_copied_ones_differ():
+    rng = np.random.default_rng(0)
+    gold, predicted = population(rng, 4000)
+    copies = np.where(gold[:, 0], np.minimum(rng.zipf(1.8, 4000), 1000), 1).astype(float)
+    chance, covered = chances(copies, np.ones(4000), 300), []
+    for _ in range(600):
+        rows = drawn_texts(rng, copies, 300)
+        given = gold[rows], predicted[rows], predicted.mean(0), predicted.var(0) / 4000
+        low, high = correct(*given, 1 / chance[rows], rows).interval()
+        covered.append((low <= gold.mean(0)) & (gold.mean(0) <= high))
+    assert np.mean(covered, 0) == pytest.approx(0.955, abs=0.025)

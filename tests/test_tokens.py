@@ -8,8 +8,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from engine import TEXT, TOKENS, EngineError, Inputs, Tokens
 from engine_plugins.extractors.ngrams import Ngrams
 from engine_plugins.extractors.tokens import Tokenize
-from engine_plugins.social import model_text
-from engine_plugins.stop_words import is_topic_word
+from engine_plugins.text.social import model_text
+from engine_plugins.text.stop_words import is_topic_word
 
 
 def tokenize(text, **options):

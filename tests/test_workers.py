@@ -13,7 +13,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import engine
-from engine import streaming
+from engine.scoring import streaming
 
 from .running import LINEAR, ROOT, VADER, run
 
@@ -38,13 +38,13 @@ class Witness(engine.Labeler):
 labelers = engine.hookimpl(lambda: [Witness])
 """
 CLUSTER = """
-import os, pathlib, sys, engine.streaming
+import os, pathlib, sys, engine.scoring.streaming
 from ray.cluster_utils import Cluster
 
 folder = pathlib.Path(sys.argv[1])
 plugin = folder / "witness.py"
 plugin.write_text(plugin.read_text().replace("{parent}", str(os.getpid())))
-engine.streaming.BATCH_ROWS = 50
+engine.scoring.streaming.BATCH_ROWS = 50
 small = {"num_cpus": 1, "object_store_memory": 10**8}
 cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
 cluster.add_node(**small)

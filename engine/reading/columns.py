@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import polars as pl
 
-from ..blocks import Data
 from ..errors import EngineError, suggest
+from ..planning.blocks import Data
 from .labels import EMOTIONS, holds_flags, holds_labels, split_names
 from .tables import as_text, present
 

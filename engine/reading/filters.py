@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from ..blocks import Filter
+from ..planning.blocks import Filter
 from .labels import spelling
 from .repair import repair
 from .tables import as_text

@@ -43,8 +43,13 @@ def split_names(column: pl.Series) -> pl.Series:
     return cells.replace_strict(_SPLITS, default=None, return_dtype=pl.String)
 
 
+def read_flags(column: pl.Series) -> pl.Series:
+    """Null where a cell is neither a yes nor a no."""
+    return spelling(column).replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+
+
 def holds_flags(column: pl.Series) -> bool:
-    return spelling(column).drop_nulls().is_in(list(_FLAGS)).all()
+    return read_flags(column).count() == present(column).count()
 
 
 def holds_lists(column: pl.Series) -> bool:
@@ -61,7 +66,12 @@ def holds_labels(values: pl.Series) -> bool:
 
 
 def gold_labels(
-    columns: Sequence[pl.Series], codes: Mapping[str, str], *, multi: bool, lists: bool = False
+    columns: Sequence[pl.Series],
+    codes: Mapping[str, str],
+    *,
+    multi: bool,
+    lists: bool = False,
+    option: str = "label",
 ) -> pl.Series:
     """One name a row, or a list of names from 0/1 columns or from a column of lists."""
     keys, values = (_united(pl.Series(list(x), dtype=pl.String)) for x in (codes, codes.values()))
@@ -78,7 +88,7 @@ def gold_labels(
         renaming = dict(zip(found, names(found), strict=True))
         return items.list.eval(pl.element().replace(renaming)).list.unique().list.sort()
     classes = names(pl.Series([column.name for column in columns]))
-    flags = pl.DataFrame({str(at): _flags(column) for at, column in enumerate(columns)})
+    flags = pl.DataFrame({str(at): _flags(column, option) for at, column in enumerate(columns)})
     chosen = [pl.when(str(at)).then(pl.lit(name)) for at, name in enumerate(classes)]
     labels = pl.concat_list(chosen).list.drop_nulls().list.unique().list.sort()
     return flags.select(pl.when(pl.any_horizontal(pl.all().is_not_null())).then(labels)).to_series()
@@ -88,12 +98,11 @@ def _united(column: pl.Series) -> pl.Series:
     return spelling(column).str.strip_suffix(".").replace(_SHORT)
 
 
-def _flags(column: pl.Series) -> pl.Series:
-    cells = spelling(column)
-    flags = cells.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
-    if len(odd := cells.filter(flags.is_null()).drop_nulls()):
+def _flags(column: pl.Series, option: str) -> pl.Series:
+    flags = read_flags(column)
+    if len(odd := spelling(column).filter(flags.is_null()).drop_nulls()):
         raise EngineError(
-            f"data.label: the column {column.name!r} holds {odd[0][:40]!r}; "
+            f"data.{option}: the column {column.name!r} holds {odd[0][:40]!r}; "
             "each of several label columns must hold only 0 and 1"
         )
     return flags

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from .repair import LINK, MENTION
+from .repair import HANDLE, LINK
 
 _DICTIONARY = "symspellpy/frequency_dictionary_en_82_765.txt"
 _COMMON_WORDS = 30_000
@@ -42,7 +42,7 @@ def is_english(texts: list[str]) -> NDArray[np.bool_]:
     words = (
         pl.Series(texts, dtype=pl.String)
         .str.head(_ENOUGH)
-        .str.replace_all(rf"{LINK}|{MENTION}|#\w+|^RT\b|'(?:s|t|m|d|re|ve|ll)(?-u:\b)", " ")
+        .str.replace_all(rf"{LINK}|\B{HANDLE}|#\w+|^RT\b|'(?:s|t|m|d|re|ve|ll)(?-u:\b)", " ")
         .str.to_lowercase()
         .str.extract_all(r"[\p{L}\p{M}]+")
     )

@@ -11,8 +11,9 @@ import polars as pl
 
 from .tables import whole_characters
 
-LINK = r"(?i:https?://|www\.|pic\.twitter\.com/)\S+"
-MENTION = r"\B@\w+(?:[.@-]\w+)*"
+LINK_START = r"(?i:https?://|www\.|pic\.twitter\.com/)"
+LINK = rf"{LINK_START}\S+"
+HANDLE = r"@\w+(?:[.@-]\w+)*"
 
 _BREAKS = r"<br ?/?>|</?p>"
 # Only tags that sites leave in comments, since `<3` and `<sigh>` are text; and terminal colours.
@@ -57,7 +58,7 @@ def repair(texts: pl.Series) -> pl.Series:
 
 def is_empty(repaired: pl.Series) -> pl.Series:
     """Nothing but links and mentions, or Reddit's mark of a deleted post."""
-    nothing = rf"^(?:RT )?(?:\s|{LINK}|@\w+:?|\ufffd)*$|^\[(?:deleted|removed)\]$"
+    nothing = rf"^(?:RT )?(?:\s|{LINK}|{HANDLE}:?|\ufffd)*$|^\[(?:deleted|removed)\]$"
     return repaired.str.contains(nothing).fill_null(True)
 
 

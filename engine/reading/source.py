@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from ..blocks import Data, Filter
 from ..errors import EngineError
 from ..facts import SourceFacts
+from ..planning.blocks import Data, Filter
 from . import dates, labels
 from .columns import ROLES, Roles, match, named_columns, output_names, unknown_column
 from .files import find_files

@@ -7,6 +7,7 @@ from attrs import frozen
 from ..answers import SENTIMENTS
 from ..facts import RunFacts, SourceFacts, StepFacts
 from ..measures.correction import ENOUGH
+from .sample import GoldSample
 
 
 @frozen
@@ -23,14 +24,18 @@ class Basis:
     """The same for the shares of aspects."""
 
     @property
+    def corrects(self) -> bool:
+        return bool(self.sample or self.aspect_sample)
+
+    @property
     def column(self) -> str:
         return f"{self.step.name}.label" if self.step else "gold"
 
 
 def choose_basis(
-    facts: RunFacts, readable: int, labelled: int, distinct_labelled: int, of_aspects: int
+    facts: RunFacts, readable: int, labelled: int, of_posts: GoldSample, of_aspects: GoldSample
 ) -> Basis:
-    """From the counts of readable posts, gold ones, their distinct texts, and gold aspects."""
+    """From the numbers of readable and of labelled posts, and the random samples, if any."""
     steps = {step.name: step for step in facts.steps if step.classes}
     complete = 0 < labelled == readable
     name = facts.report.labels or ("gold" if complete else facts.answer)
@@ -39,9 +44,13 @@ def choose_basis(
         return Basis(None, classes, facts.data.multi, gold_source(facts.data))
     step = steps[name]
     source = f"the {step.kind} “{step.name}”"
-    sample = labelled if distinct_labelled >= ENOUGH else 0
-    aspect_sample = of_aspects if of_aspects >= ENOUGH else sample
-    if facts.data.random_gold and not complete and aspect_sample and comparable(step, facts.data):
+    sample, aspect_sample = (
+        each.labels if each.texts >= ENOUGH and not each.bunched else 0
+        for each in (of_posts, of_aspects)
+    )
+    if not (of_aspects.labels or step.towards_aspects):  # Aspects take their posts' labels.
+        aspect_sample = sample
+    if not complete and (sample or aspect_sample) and comparable(step, facts.data):
         classes = in_order(step.classes + facts.data.classes)
         return Basis(step, classes, step.multi, source, sample, aspect_sample)
     return Basis(step, in_order(step.classes), step.multi, source)
@@ -62,7 +71,7 @@ def in_order(classes: Sequence[str]) -> tuple[str, ...]:
 def gold_origin(source: SourceFacts) -> tuple[str, str]:
     """The file and the column that hold the gold labels."""
     if source.gold_file:
-        return source.gold_file, "label"
+        return source.gold_file, ", ".join(source.classes) if source.multi else "label"
     column = source.columns.get("label", "label")
     return file_names(source), column if isinstance(column, str) else ", ".join(column)
 

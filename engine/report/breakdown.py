@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from ..database import has_label
 from ..measures.correction import ENOUGH, correct
 from ..measures.shares import Jackknife, Shares, jackknife
-from .database import has_label
-from .study import Study
+from .study import Study, remembered
 
 DOMINANT = 0.25
 """A cell is marked when one text or author makes up this much of it, with five posts or more."""
@@ -19,10 +19,7 @@ def counts(study: Study, *keys: str) -> pl.DataFrame:
     The columns are the keys, `posts`, `distinct`, `days` (with posts; only by time or period),
     `authors` (only where shares count them) and `dominated_by` (`one text`, `one author` or null).
     """
-    if ("counts", keys) not in study.memo:
-        study.memo["counts", keys] = _counts(study, keys)
-    frame: pl.DataFrame = study.memo["counts", keys]
-    return frame
+    return _counts(study, keys)
 
 
 def shares(
@@ -33,12 +30,7 @@ def shares(
     `effective` is the number of independent posts that the share is worth. A cell is corrected
     where the study has a random gold sample and enough of it lies in the cell.
     """
-    count, corrected = count or study.count, corrected and study.sample_for(keys) > 0
-    name = ("shares", keys, count, corrected)
-    if name not in study.memo:
-        study.memo[name] = _shares(study, keys, count, corrected)
-    frame: pl.DataFrame = study.memo[name]
-    return frame
+    return _shares(study, keys, count or study.count, corrected and study.sample_for(keys) > 0)
 
 
 def estimate(
@@ -86,6 +78,7 @@ def _source(keys: tuple[str, ...]) -> str:
     return f"(from {'aspects' if 'aspect' in keys else 'posts'} where {known})"
 
 
+@remembered
 def _counts(study: Study, keys: tuple[str, ...]) -> pl.DataFrame:
     cell, source = _listed(keys), _source(keys)
 
@@ -112,6 +105,7 @@ def _counts(study: Study, keys: tuple[str, ...]) -> pl.DataFrame:
     return frame.with_columns(dominated_by=mark)
 
 
+@remembered
 def _shares(study: Study, keys: tuple[str, ...], count: str, corrected: bool) -> pl.DataFrame:
     labels = pl.DataFrame({"label": study.classes}, schema={"label": pl.String})
     frame = counts(study, *keys).join(labels, how="cross", maintain_order="left_right")
@@ -136,13 +130,17 @@ def _corrected(study: Study, keys: tuple[str, ...], count: str) -> tuple[Shares,
     size = len(study.classes)
     chances = [f"f{number} / 100" for number in range(size)]
     gold = [f"{has_label('gold', name, study.basis.multi)}::double" for name in study.classes]
+    table, means = study.sample_table(keys), (f"sum(w * {each}) / sum(w)" for each in chances)
     sample = study.query(f"""
+        with rows as (
+            select *, 1 / count(*) over (partition by {cell} {unit}) as w from {source}
+            where {unit} in (select {unit} from {source} semi join {table} using (item)))
         select {"".join(f"{key}::varchar as {key}, " for key in keys)} copies,
-            1 / count(*) over (partition by {cell} {unit}) as weight,
+            sum(w * worth) as weight,
             [{", ".join(gold)}]::double[{size}] as actual,
-            [{", ".join(chances)}]::double[{size}] as predicted
-        from {source} where {unit} in (select {unit} from {source} where gold is not null)
-        qualify gold is not null order by row, {cell} copies""")
+            [{", ".join(means)}]::double[{size}] as predicted
+        from rows join {table} using (item)
+        group by {cell} copies, item, gold order by all""")
     if sample.is_empty():
         return Shares(share, effective), changed
     overall = estimate(study, source, keys, chances, count)

@@ -137,7 +137,7 @@ def commonest(frame: pl.DataFrame, key: str, most: int) -> list[str]:
 
 
 def marks(study: Study, cell: Mapping[str, Any]) -> str:
-    uncorrected = study.sample_for(cell) and not cell["corrected"]
+    uncorrected = study.basis.corrects and not cell["corrected"]
     return ("†" if cell["dominated_by"] else "") + ("*" if uncorrected else "")
 
 
@@ -145,9 +145,15 @@ def explain_marks(study: Study, frame: pl.DataFrame) -> str:
     notes = ""
     if frame["dominated_by"].is_not_null().any():
         notes += " † One text or one author makes up a quarter or more."
-    if study.sample_for(frame.columns) and not frame["corrected"].all():
+    if study.basis.corrects and not frame["corrected"].all():
         notes += " * Too few gold labels to correct, so the labeler's error is left out."
     return notes
+
+
+def beside(frame: pl.DataFrame, name: str, other: pl.DataFrame) -> pl.DataFrame:
+    """Shares with another estimate of the same cells, as `name`, `name_low` and `name_high`."""
+    names = {"share": name, "low": f"{name}_low", "high": f"{name}_high"}
+    return frame.hstack(other.select(*names).rename(names))
 
 
 def share_figure(study: Study, key: str, name: str, title: str) -> Figure:
@@ -155,12 +161,7 @@ def share_figure(study: Study, key: str, name: str, title: str) -> Figure:
     frame, labels = shares(study, key), leading(study)
     copies = study.count != "distinct" and bool((frame["posts"] > frame["distinct"]).any())
     if copies:
-        single = shares(study, key, count="distinct")
-        frame = frame.with_columns(
-            without_copies=single["share"],
-            without_copies_low=single["low"],
-            without_copies_high=single["high"],
-        )
+        frame = beside(frame, "without_copies", shares(study, key, count="distinct"))
     names = commonest(frame, key, MOST_ROWS if len(labels) <= 4 else MOST_ROWS // 2)
     drawn = frame.filter(pl.col(key).is_in(names), pl.col("label").is_in(labels))
     shown = []

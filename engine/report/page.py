@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 import vl_convert
 
-from ..cache import Cache
+from ..store.cache import Cache
 from .basis import file_names
 from .charts import INK, PALETTE, colours, leading
 from .privacy import scrub

@@ -1,18 +1,18 @@
 """Scores each step's answers on the test rows, from counts summed in the database."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 from attrs import frozen
 
+from ..database import Parquet, has_label, literal
 from ..facts import SourceFacts, StepFacts
 from ..measures import resampling, scores
 from ..measures.scores import Floats
 from ..measures.shares import Shares
 from .basis import comparable, file_names, gold_origin, gold_source, in_order
-from .database import Parquet, has_label, literal
 from .study import Study
 
 COPIED = 0.8
@@ -24,8 +24,8 @@ class Score:
     step: StepFacts
     against: str
     source: SourceFacts
-    held_out: bool
-    """Whether the rows are the `train` file's, not the studied posts."""
+    rows: Literal["data", "aspects", "train"]
+    """The studied posts, their aspects, or the posts of the `train` file."""
     repeats: str | None
     """The lexicon step whose labels the gold ones repeat."""
     n: int
@@ -35,6 +35,14 @@ class Score:
     limits: dict[str, tuple[float, float]]
     per_class: dict[str, dict[str, float]]
     confusion: Floats | None
+
+    @property
+    def held_out(self) -> bool:
+        return self.rows == "train"
+
+    @property
+    def noun(self) -> str:
+        return "test aspect" if self.rows == "aspects" else "test post"
 
     @property
     def measure(self) -> str:
@@ -59,7 +67,7 @@ class Score:
             "n": self.n,
             **self.values,
             "measure": self.measure,
-            "rows": "train" if self.held_out else "data",
+            "rows": self.rows,
             **(origin if self.against == "gold" else {}),
             "intervals": {
                 key: {"low": low, "high": high} for key, (low, high) in self.limits.items()
@@ -73,8 +81,8 @@ def score_steps(study: Study) -> list[Score]:
     facts = study.facts
     steps = {step.name: step for step in facts.steps if step.classes}
     files = [(study.posts, facts.data)]
-    if study.gold_aspects and not study.gold_posts:
-        files = [(study.aspects, facts.data)]
+    if study.gold_aspects and "aspect" not in facts.data.columns:
+        files.append((study.aspects, facts.data))
     if study.held_out and facts.train:
         files.append((study.held_out, facts.train))
     found = []
@@ -133,7 +141,7 @@ def _score(
         step=step,
         against=teacher.name if teacher else "gold",
         source=source,
-        held_out=file is study.held_out,
+        rows="data" if file is study.posts else "aspects" if file is study.aspects else "train",
         repeats=repeats,
         n=int(sizes.sum()),
         classes=classes,

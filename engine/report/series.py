@@ -13,6 +13,7 @@ from .charts import (
     THIN,
     WIDTH,
     Chart,
+    beside,
     commonest,
     label_colour,
     leading,
@@ -56,23 +57,31 @@ def over_time(study: Study, key: str | None, name: str, title: str) -> list[Figu
     """Shares by the unit of time, in a panel for each of a key's commonest values, if any."""
     keys = [key] if key else []
     frame, labels = shares(study, *keys, "time"), leading(study, 4 if key else PANELS)
-    # A line through corrected and uncorrected shares would jump by the labeler's error.
-    if not (corrected := frame.filter(pl.col("distinct") >= THIN)["corrected"].all()):
-        frame = shares(study, *keys, "time", corrected=False)
-    drawn = frame.filter(pl.col("label").is_in(labels))
-    if key:
-        drawn = drawn.filter(pl.col(key).is_in(commonest(frame, key, PANELS)))
+    drawn = _drawn(frame, key, labels)
     if drawn.is_empty():
         return []
-    thick = drawn.filter(pl.col("distinct") >= THIN)
     caption = f"Bands are 95% intervals. {COUNTED[study.count]}"
-    if len(drawn) > len(thick) >= len(drawn) / 2:
+    thick = drawn.filter(pl.col("distinct") >= THIN)
+    if thinned := len(drawn) > len(thick) >= len(drawn) / 2:
         drawn = thick
         caption += f" A {study.every} with under {THIN} distinct texts is left out."
+    if study.basis.corrects:
+        # A line through corrected and uncorrected shares would jump by the labeler's error.
+        plain, corrected = shares(study, *keys, "time", corrected=False), drawn.filter("corrected")
+        frame = beside(frame, "uncorrected", plain)
+        few = f"{len(drawn) - len(corrected)} of {len(drawn)} shares have too few gold labels"
+        if 2 * len(corrected) < len(drawn):
+            drawn = _drawn(plain, key, labels).filter(pl.col("distinct") >= THIN * thinned)
+            caption += f" These are uncorrected, since {few}."
+        else:
+            caption += (
+                " These are corrected"
+                + f"; {few} and are left out" * (len(corrected) < len(drawn))
+                + "."
+            )
+            drawn = corrected
     if drawn["dominated_by"].is_not_null().any():
         caption += " At a cross, one text or one author makes up a quarter or more."
-    if study.sample_for(keys) and not corrected:
-        caption += f" Some {study.every} has too few gold labels, so none of these are corrected."
     starts = pl.col("slot").diff().ne_missing(1)
     drawn = drawn.with_columns(slot=pl.col("time").replace_strict(_slots(study))).with_columns(
         stretch=starts.cum_sum().over(*keys, "label"),
@@ -95,6 +104,11 @@ def over_time(study: Study, key: str | None, name: str, title: str) -> list[Figu
         facet = {"field": "panel", "type": "nominal", "title": None, "sort": panels}
         chart = {"facet": facet, "columns": 2, "spec": chart}
     return [Figure(name, title, table(study, frame), chart, caption, shown)]
+
+
+def _drawn(frame: pl.DataFrame, key: str | None, labels: list[str]) -> pl.DataFrame:
+    panels = pl.col(key).is_in(commonest(frame, key, PANELS)) if key else True
+    return frame.filter(pl.col("label").is_in(labels), panels)
 
 
 def _slots(study: Study) -> dict[str, int]:

@@ -1,23 +1,28 @@
 """The posts that the report counts, as two narrow tables that every section queries.
 
 `posts` has a row for each post with a counted label (each readable post, if there are no labels):
-`row`, `copies` (its group), `author` (a hash), `label`, `gold`, `day`, and the keys of breakdowns:
-`time`, `period`, `region`, and `by0`, `by1`, ... for `report.by`. `aspects` has the same for each
-post and `aspect`. Where shares are corrected, `f0`, `f1`, ... predict each class.
+`row`, `copies` (its group), `author` (a hash), `label`, `day`, and the keys of breakdowns: `time`,
+`period`, `region`, and `by0`, `by1`, ... for `report.by`. `aspects` has the same for each post and
+`aspect`. Where shares are corrected, `f0`, `f1`, ... predict each class, and `item` joins a row to
+the gold labels in `posts_sample` or `aspects_sample`.
 """
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import duckdb
 import polars as pl
 
+from ..database import Parquet, has_label, literal
 from ..facts import RunFacts
 from .basis import choose_basis
-from .database import Parquet, has_label, literal
 from .privacy import names_people, scrub
+from .sample import GoldSample, create_sample
 from .wording import shortened
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 READABLE = "('ok', 'no-answer', 'not-english')"
 MOST_ASPECTS = 500
@@ -29,21 +34,22 @@ class Study:
     def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, facts: RunFacts):
         self.connection, self.facts = connection, facts
         self.posts = posts = Parquet.open(folder / "posts.parquet", "p")
-        self.aspects = Parquet.open(folder / "aspects.parquet", "a")
+        self.aspects = aspects = Parquet.open(folder / "aspects.parquet", "a")
         held_out = folder / "held-out.parquet"
         self.held_out = Parquet.open(held_out, "h") if held_out.exists() else None
         self.memo: dict[Any, Any] = {}
-        """Results that more than one section needs."""
-
-        self.readable, labelled, distinct = self.one(f"""
-            select count(*), count({posts["gold"]}),
-                count(distinct {posts["group"]}) filter ({posts["gold"]} is not null)
-            from {posts.sql} where {posts["status"]} in {READABLE}""")
-        (self.gold_aspects,) = self.one(
-            f"select count({self.aspects['gold']}) from {self.aspects.sql}"
+        readable = f"{posts.sql} where {posts['status']} in {READABLE}"
+        self.readable, self.gold_posts = self.one(
+            f"select count(*), count({posts['gold']}) from {readable}"
         )
-        self.gold_posts = labelled
-        self.basis = choose_basis(facts, self.readable, labelled, distinct, self.gold_aspects)
+        (self.gold_aspects,) = self.one(f"select count({aspects['gold']}) from {aspects.sql}")
+        own_aspect = self._column(str(facts.data.columns.get("aspect", ""))) or ""
+        self._post_item, self._aspect_item = _item(posts, own_aspect), _item(aspects, "aspect")
+        self.samples = (
+            self._sample("posts", posts, self._post_item, readable, self.gold_posts),
+            self._sample("aspects", aspects, self._aspect_item, aspects.sql, self.gold_aspects),
+        )
+        self.basis = choose_basis(facts, self.readable, self.gold_posts, *self.samples)
         self.classes = self.basis.classes
         author = facts.data.columns.get("author")
         self._author = self._column(author) if isinstance(author, str) else None
@@ -66,6 +72,9 @@ class Study:
         """How many gold labels can correct a breakdown by these keys."""
         return self.basis.aspect_sample if "aspect" in keys else self.basis.sample
 
+    def sample_table(self, keys: Container[str]) -> str:
+        return "aspects_sample" if "aspect" in keys and self.gold_aspects else "posts_sample"
+
     def query(self, sql: str) -> pl.DataFrame:
         return pl.DataFrame(self.connection.sql(sql).pl())
 
@@ -76,6 +85,12 @@ class Study:
         """The name in `posts.parquet` of one of the user's columns."""
         name = self.facts.data.renamed.get(name, name)
         return name if name in self.posts else None
+
+    def _sample(self, name: str, file: Parquet, item: str, source: str, labels: int) -> GoldSample:
+        if not (labels and self.facts.data.random_gold):
+            return GoldSample()
+        rows = f"select {file['row']} as row, {item} as item, {file['gold']} as gold from {source}"
+        return create_sample(self.connection, f"{name}_sample", rows)
 
     def _create_posts(self) -> None:
         posts, report = self.posts, self.facts.report
@@ -113,7 +128,7 @@ class Study:
                 if({author} is null, hash({posts["row"]}), hash({author})) as author,
                 {day} as day, date_trunc('{self.every}', day)::date as time,
                 {posts["region"]}::varchar as region, {", ".join(keys)},
-                {self._answers(posts, label, posts["gold"], self.basis.sample)}
+                {self._answers(posts, label, self._post_item, self.basis.sample)}
             from {source}""")
 
     def _create_aspects(self) -> None:
@@ -132,33 +147,32 @@ class Study:
             step = answer
         self.aspect_step = step
         """The step whose labels are counted for aspects, or none for gold."""
-        inherited = "null" if step and step.towards_aspects else "posts.gold"
-        gold = aspects["gold"] if own_gold else inherited
+        item = self._aspect_item if own_gold else "posts.item"
         label = aspects[f"{step.name}.label"] if step else "posts.label"
         if own_gold and not step:
-            label = gold
+            label = aspects["gold"]
         source = f"{aspects.sql} where {aspects['aspect']} is not null"
         aspect = self._named("aspect", f"{aspects['aspect']}::varchar", source, MOST_ASPECTS)
         keys = ", ".join(["row", "copies", "author", "day", "time", "region", "period", *self.by])
         self.connection.execute(f"""
             create temp table aspects as select {aspect} as aspect, {keys},
-                {self._answers(aspects, label, gold, self.basis.aspect_sample)}
+                {self._answers(aspects, label, item, self.basis.aspect_sample)}
             from {aspects.sql} join posts on posts.row = {aspects["row"]}
             where {aspects["aspect"]} is not null
                 and {f"{label} is not null" if self.classes else "true"}""")
 
-    def _answers(self, file: Parquet, label: str, gold: str, sample: int) -> str:
-        """The columns `label` and `gold`, and the predictions that a correction leans on."""
+    def _answers(self, file: Parquet, label: str, item: str, sample: int) -> str:
+        """The column `label`, and those that a correction needs."""
         kind = "varchar[]" if self.basis.multi else "varchar"
         columns = [f"{label}::{kind} as label"]
         if not (sample and self.basis.step):
-            return f"{columns[0]}, null::{kind} as gold"
+            return columns[0]
         for number, name in enumerate(self.classes):
             given = f"{has_label(label, name, self.basis.multi)}::int"
             chance = f"coalesce({file[f'{self.basis.step.name}.p.{name}']}::float, {given})"
             # Whole percents sum exactly and fall into few patterns.
             columns.append(f"round(100 * {chance})::utinyint as f{number}")
-        return ", ".join([*columns, f"{gold}::{kind} as gold"])
+        return ", ".join([*columns, f"{item} as item"])
 
     def _named(self, key: str, value: str, source: str, most: int, alias: str | None = None) -> str:
         """SQL for a key that keeps the commonest values apart, in order, under safe names."""
@@ -180,6 +194,22 @@ class Study:
         self.connection.execute(
             f"create type {name} as enum (select v from (values {listed}) t(n, v) order by n)"
         )
+
+
+def remembered(work: Callable[Concatenate[Study, P], T]) -> Callable[Concatenate[Study, P], T]:
+    """For results that more than one section needs. Arguments count by position only."""
+
+    def recall(study: Study, /, *given: P.args, **named: P.kwargs) -> T:
+        if (work, given) not in study.memo:
+            study.memo[work, given] = work(study, *given, **named)
+        return cast(T, study.memo[work, given])
+
+    return recall
+
+
+def _item(file: Parquet, aspect: str) -> str:
+    """SQL for what a gold label is about: a group of copies, and an aspect if there is one."""
+    return f"hash({file['group']}::bigint, lower(trim({file[aspect]}::varchar)))"
 
 
 def _unit(days: int, span: int) -> str:

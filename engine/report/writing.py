@@ -11,8 +11,8 @@ from typing import Any
 
 from attrs import evolve
 
+from ..database import connect
 from ..facts import RunFacts
-from .database import connect
 from .page import render
 from .privacy import publishable, scrub, spreadsheet_cell
 from .section import Figure, Rows, Section

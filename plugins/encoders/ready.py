@@ -13,7 +13,7 @@ from torch.nn import functional
 from engine import TARGET, TEXT, Answers, Fitted, Inputs, Piece, load_state, save_state
 from engine.training.devices import choose_device
 
-from ..clauses import clause
+from ..text.clauses import clause
 from .encoder import Encoder, check_rows, mean_over, real_tokens
 from .layers import classify
 from .tokenizing import Question

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.training.network import Encoded
 
-from ..social import model_text
+from ..text.social import model_text
 
 
 class Question(NamedTuple):

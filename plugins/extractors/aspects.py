@@ -24,8 +24,8 @@ from engine import (
 )
 
 from ..cosines import directions
-from ..keywords import Keywords, pieces
-from ..word_classes import is_subject, singular
+from ..text.keywords import Keywords, pieces
+from ..text.word_classes import is_subject, singular
 
 COMMONEST = 10
 

@@ -33,10 +33,10 @@ from engine import (
     save_state,
 )
 
-from ..best_worst import Comparisons, Floats, Weights
-from ..cluster_terms import Term, cluster_terms
-from ..keywords import Keywords
-from ..word_classes import singular
+from ..text.keywords import Keywords
+from ..text.word_classes import singular
+from ..themes.best_worst import Comparisons, Floats, Weights
+from ..themes.cluster_terms import Term, cluster_terms
 
 PAPER = {"pmi": (1, 8), "tfidf": (8, 1), "jaccard": (4, 3), "dice": (5, 3)}
 CANDIDATES = 10

@@ -37,10 +37,10 @@ from engine import (
     save_state,
 )
 
-from ..stop_words import is_topic_word
+from ..text.stop_words import is_topic_word
+from ..themes.topic_graph import topic_graph
+from ..themes.topic_words import coherence, distinct_forms, leading_words, name_topics, singulars
 from .ngrams import number_words
-from .topic_graph import topic_graph
-from .topic_words import coherence, distinct_forms, leading_words, name_topics, singulars
 
 ALPHA = 0.1
 ETA = 0.01

@@ -13,8 +13,8 @@ from attrs import frozen
 
 from engine import ASPECTS, PHRASES, TEXT, Extractor, Inputs, Need, Phrase, hookimpl
 
-from ..opinions import Opinions
-from ..parsing import parse, require_model
+from ..text.opinions import Opinions
+from ..text.parsing import parse, require_model
 
 
 @frozen

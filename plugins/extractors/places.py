@@ -29,7 +29,7 @@ from engine import (
 )
 
 if TYPE_CHECKING:
-    from .regions import Regions
+    from ..geography.regions import Regions
 
 _POINT = re.compile(r"(?<![\d.])(-?\d{1,2}\.\d+)\s*[,; ]\s*(-?\d{1,3}\.\d+)")
 LONGEST = 200
@@ -46,7 +46,7 @@ class Placer(Fitted):
     """Whether any training post had a location."""
 
     def apply(self, inputs: Inputs) -> Places:
-        from .gazetteer import gazetteer
+        from ..geography.gazetteer import gazetteer
 
         given = inputs[LOCATIONS]
         points = np.stack([given.latitude, given.longitude], 1)
@@ -82,7 +82,7 @@ class Placer(Fitted):
         if self.regions:
             yield Outlines(self.regions.outlines())
         elif self.used:
-            from .gazetteer import gazetteer
+            from ..geography.gazetteer import gazetteer
 
             # With no borders to draw, the towns themselves show where the land is.
             cities = [c for c in gazetteer().cities if self.country in (None, c.country)]
@@ -117,7 +117,7 @@ class FindPlaces(Extractor):
     def _country(self) -> str | None:
         if self.country is None:
             return None
-        from .gazetteer import country_code
+        from ..geography.gazetteer import country_code
 
         if code := country_code(self.country):
             return code
@@ -128,7 +128,7 @@ class FindPlaces(Extractor):
             given = inputs[LOCATIONS]
             used = any(given.text) or not np.isnan(given.latitude).all()
             return Placer(self._country(), used=used)
-        from .regions import read_regions
+        from ..geography.regions import read_regions
 
         return Placer(self._country(), *read_regions(self.regions, self.region_name))
 
@@ -136,7 +136,7 @@ class FindPlaces(Extractor):
         state = load_state(folder)
         if not state["regions"]:
             return Placer(state["country"])
-        from .regions import Regions
+        from ..geography.regions import Regions
 
         return Placer(state["country"], Regions(**state["regions"]))
 

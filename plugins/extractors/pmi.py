@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from engine import Extractor, hookimpl
 
-from ..phrase_counts import PhraseCounts, PhraseScorer
+from ..themes.phrase_counts import PhraseCounts, PhraseScorer
 
 
 @frozen

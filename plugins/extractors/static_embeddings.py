@@ -27,7 +27,7 @@ from engine import (
 )
 
 from ..encoders.options import MINILM, check_source
-from ..social import model_text
+from ..text.social import model_text
 from ..word_vectors import Ids, embed, padded
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine import Extractor, hookimpl
 
-from ..phrase_counts import PhraseCounts, PhraseScorer
+from ..themes.phrase_counts import PhraseCounts, PhraseScorer
 
 
 @frozen

@@ -15,10 +15,10 @@ from attrs import field, frozen
 
 from engine import TEXT, TOKENS, Extractor, Inputs, Tokens, hookimpl
 
-from ..phrase_table import PhraseTable
-from ..social import LINK, MENTION, PICTURES, emoji_names, find_emoji
-from ..stop_words import NEGATIONS, STOP_WORDS
-from . import spelling
+from ..text import spelling
+from ..text.phrase_table import PhraseTable
+from ..text.social import LINK, MENTION, PICTURES, emoji_names, find_emoji
+from ..text.stop_words import NEGATIONS, STOP_WORDS
 
 Pair = tuple[str, str]
 """A token, and how it is shown to people."""

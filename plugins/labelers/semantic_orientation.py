@@ -35,8 +35,8 @@ from engine import (
 
 from ..cosines import directions, unit
 from ..evidence import PHRASE_POLARITIES
-from ..keywords import pieces
-from ..word_classes import usual_tag
+from ..text.keywords import pieces
+from ..text.word_classes import usual_tag
 
 POSITIVE = """good great excellent wonderful amazing best nice love happy beautiful perfect helpful
 friendly enjoy thank fantastic pleasant recommend impressive reliable success safe"""

@@ -14,9 +14,9 @@ from attrs import frozen
 
 from engine import Labeler, hookimpl
 
-from ..stop_words import NEGATIONS
-from .lexicon import Lexicon
-from .scorer import MEMORY, Scorer
+from ..lexicons.lexicon import Lexicon
+from ..lexicons.scorer import MEMORY, Scorer
+from ..text.stop_words import NEGATIONS
 
 _CONTRACTIONS = {word for word in NEGATIONS if word.endswith("nt")} | {"cannot"}
 _FILLERS = _UNKNOWN, _SHORT = "unknownword", "qq"

@@ -14,8 +14,8 @@ from attrs import frozen
 
 from engine import Labeler, hookimpl
 
-from .lexicon import Lexicon
-from .scorer import MEMORY, Scorer
+from ..lexicons.lexicon import Lexicon
+from ..lexicons.scorer import MEMORY, Scorer
 
 _SCALE = 4
 """VADER rates words from -4 to 4."""

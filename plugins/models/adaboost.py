@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine import Classifier, hookimpl
 
-from .scikit import SelectiveClassifier
+from ..estimators.scikit import SelectiveClassifier
 
 
 @frozen

@@ -4,7 +4,7 @@ from attrs import frozen
 
 from engine import Classifier, hookimpl
 
-from .recurrent import RecurrentClassifier
+from ..networks.recurrent import RecurrentClassifier
 
 
 @frozen

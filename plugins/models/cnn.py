@@ -4,7 +4,7 @@ from attrs import frozen
 
 from engine import Classifier, hookimpl
 
-from .convolutional import ConvolutionalClassifier
+from ..networks.convolutional import ConvolutionalClassifier
 
 
 @frozen

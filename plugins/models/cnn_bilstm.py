@@ -4,7 +4,7 @@ from attrs import frozen
 
 from engine import Classifier, hookimpl
 
-from .convolutional import HybridClassifier
+from ..networks.convolutional import HybridClassifier
 
 
 @frozen

@@ -12,10 +12,10 @@ from attrs import field, frozen, validators
 
 from engine import Classifier, hookimpl
 
-from .sequences import SequenceClassifier
+from ..networks.sequences import SequenceClassifier
 
 if TYPE_CHECKING:
-    from .layers import Stack
+    from ..networks.layers import Stack
 
 
 @frozen
@@ -34,8 +34,8 @@ class DRnn(SequenceClassifier):
     """How many later words each output has seen, besides the steps spent passing up the layers."""
 
     def network(self, outputs: int, blueprint: dict[str, Any]) -> "Stack":
-        from .delayed_layers import Delayed
-        from .layers import Stack
+        from ..networks.delayed_layers import Delayed
+        from ..networks.layers import Stack
 
         block = partial(
             Delayed, hidden=self.hidden, cell=self.cell, ahead=self.delay, layers=self.layers

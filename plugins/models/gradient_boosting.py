@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine import Classifier, hookimpl
 
-from .scikit import SelectiveClassifier, leaf_size
+from ..estimators.scikit import SelectiveClassifier, leaf_size
 
 
 @frozen

@@ -13,11 +13,11 @@ from attrs import field, frozen, validators
 
 from engine import TEXT, Classifier, Lesson, hookimpl
 
-from .sequences import SequenceClassifier, own_words
-from .word_tree import company_vectors, grow_tree
+from ..networks.sequences import SequenceClassifier, own_words
+from ..networks.word_tree import company_vectors, grow_tree
 
 if TYPE_CHECKING:
-    from .delayed_layers import Hierarchy
+    from ..networks.delayed_layers import Hierarchy
 
 
 @frozen
@@ -57,7 +57,7 @@ class HdRnn(SequenceClassifier):
         return {**blueprint, "tree": grow_tree(vectors, seen, len(self.hidden), seed)}
 
     def network(self, outputs: int, blueprint: dict[str, Any]) -> "Hierarchy":
-        from .delayed_layers import Hierarchy
+        from ..networks.delayed_layers import Hierarchy
 
         return Hierarchy(self, blueprint, outputs)
 

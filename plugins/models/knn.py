@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine import Classifier, hookimpl
 
-from .scikit import ScikitClassifier
+from ..estimators.scikit import ScikitClassifier
 
 
 @frozen

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from engine import Classifier, hookimpl
 
-from .linear import LinearClassifier
+from ..estimators.linear import LinearClassifier
 
 
 @frozen

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from engine import Classifier, hookimpl
 
-from .scikit import SelectiveClassifier
+from ..estimators.scikit import SelectiveClassifier
 
 _MANY_POSTS = 2000
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from engine import Classifier, hookimpl
 
-from .scikit import WeightedClassifier
+from ..estimators.scikit import WeightedClassifier
 
 
 @frozen

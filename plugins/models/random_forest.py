@@ -6,7 +6,7 @@ from attrs import frozen
 
 from engine import Classifier, hookimpl
 
-from .forest import Forest
+from ..estimators.forest import Forest
 
 
 @frozen

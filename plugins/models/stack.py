@@ -26,7 +26,7 @@ from engine import (
     hookimpl,
 )
 
-from .linear import LinearModel
+from ..estimators.linear import LinearModel
 from .logistic_regression import LogisticRegression
 
 _SUREST = 0.9999

@@ -10,7 +10,7 @@ from attrs import field, frozen, validators
 
 from engine import Answers, Classifier, Inputs, hookimpl
 
-from .linear import LinearClassifier, LinearModel
+from ..estimators.linear import LinearClassifier, LinearModel
 
 
 @frozen(eq=False)

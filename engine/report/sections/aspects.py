@@ -1,8 +1,8 @@
 """What the posts are about, how each aspect is labelled, and posts to read."""
 
+from ...database import has_label, literal
 from ..breakdown import counts
 from ..charts import MOST_ROWS, bars, commonest, leading, share_figure, table
-from ..database import has_label, literal
 from ..privacy import scrub
 from ..section import Figure, Section
 from ..study import Study

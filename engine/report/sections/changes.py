@@ -100,7 +100,7 @@ def _sentence(study: Study, row: Cell) -> str:
         text = f"{unit} {about} {this} are {often} often {label}: {now}, against {then} for {that}"
     if row["within"]:
         text = f"for the {row['within']} “{row['of']}”, {text}"
-    plain = ", uncorrected" if study.basis.aspect_sample and not row["corrected"] else ""
+    plain = ", uncorrected" if study.basis.corrects and not row["corrected"] else ""
     return f"{text[0].upper()}{text[1:]} ({_points(row)} points{plain})."
 
 

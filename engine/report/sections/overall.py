@@ -3,11 +3,11 @@
 from typing import Any
 
 from ...answers import SENTIMENTS
+from ...database import has_label
 from ...measures.correction import ENOUGH
 from ..basis import gold_source, in_order
 from ..breakdown import counts, estimate, shares
 from ..charts import dot, leading, share_panels
-from ..database import has_label
 from ..section import Figure, Section
 from ..study import READABLE, Study
 from ..wording import COUNTED, UNITS, amount, described, listing, percent, share_of
@@ -81,13 +81,23 @@ def _findings(study: Study, cells: list[dict[str, Any]], size: str) -> list[str]
 
 
 def _cautions(study: Study) -> list[str]:
-    cautions = []
-    if study.basis.aspect_sample and not study.basis.sample:
+    basis, cautions = study.basis, []
+    if any(sample.bunched for sample in study.samples):
         cautions.append(
-            "The gold labels are about aspects, so they correct only the aspects' shares. The other"
-            " intervals leave out the labeler's error."
+            f"The labelled rows of {study.facts.data.gold_file} bunch together in the data, so they"
+            " are not a random sample and cannot correct the shares. Label the rest of the rows."
         )
-    elif study.basis.step and not study.basis.sample:
+    if basis.aspect_sample and not basis.sample:
+        cautions.append(
+            "The gold labels correct only the aspects' shares; the other intervals leave out the"
+            " labeler's error. “engine sample” on this run adds whole posts to the labels."
+        )
+    elif basis.sample and not basis.aspect_sample and len(counts(study, "aspect")):
+        cautions.append(
+            "The gold labels do not correct the aspects' shares, whose intervals leave out the"
+            " labeler's error. “engine sample --aspects” on this run adds aspects to the labels."
+        )
+    elif basis.step and not basis.sample:
         cautions.append(
             "The intervals leave out the labeler's error, which can be far larger than they are."
             f" To correct the shares, label a random sample (at least {ENOUGH} posts, better 300)"

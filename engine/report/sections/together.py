@@ -2,8 +2,8 @@
 
 from itertools import combinations
 
+from ...database import has_label
 from ..charts import WIDTH, bars, category, heat_map, leading, number
-from ..database import has_label
 from ..section import Figure, Section
 from ..study import Study
 from ..wording import percent

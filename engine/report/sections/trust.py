@@ -50,9 +50,9 @@ def trust(study: Study) -> Section:
             "Agreement says how closely one method follows another, errors included."
             " It does not say how often either is right."
         )
-    contests: dict[tuple[str, bool], list[Score]] = {}
+    contests: dict[tuple[str, str], list[Score]] = {}
     for score in scores:
-        contests.setdefault((score.against, score.held_out), []).append(score)
+        contests.setdefault((score.against, score.rows), []).append(score)
     for contest in contests.values():
         _rank(section, contest, judged)
     return section
@@ -78,7 +78,7 @@ def _cautions(study: Study) -> list[str]:
 def _findings(study: Study, judged: str, own: list[Score]) -> list[str]:
     findings = []
     for score in own:
-        rows = amount(score.n, "test post")
+        rows = amount(score.n, score.noun)
         if score.step.multi:
             called = "scores" if score.measure == "accuracy" else "agrees at"
             findings.append(
@@ -130,7 +130,7 @@ def _rank(section: Section, contest: list[Score], judged: str) -> None:
     """Add the steps that are scored against one reference, best first, and one of them in full."""
     ranked = sorted(contest, key=lambda score: -score.values["macro_f1"])
     best = ranked[0]
-    name = f"{'train-' if best.held_out else ''}against-{best.against}"
+    name = f"{best.rows}-against-{best.against}".removeprefix("data-")
     rows = [
         {"rank": rank, "step": score.step.name, "against": score.reference, "n": score.n}
         | {"score": _metric_name(score, metric), "value": value}
@@ -142,7 +142,7 @@ def _rank(section: Section, contest: list[Score], judged: str) -> None:
     shown: list[dict[str, Any]] = [
         {
             "step": score.step.name,
-            "test posts": score.n,
+            f"{score.noun}s": score.n,
             _metric_name(score, "accuracy"): _matching(score),
             NAMES[second]: _decimal(score, second),
             "macro F1": _decimal(score, "macro_f1"),
@@ -155,12 +155,11 @@ def _rank(section: Section, contest: list[Score], judged: str) -> None:
         for score in ranked
     ]
     title = f"{best.measure.capitalize()} {'against' if best.measure == 'accuracy' else 'with'}"
+    title = f"{title} {best.reference}" + ", towards aspects" * (best.rows == "aspects")
     caption = "Ranked by macro F1; the last column is the paired difference in it." * (
         len(ranked) > 1
     )
-    section.content.append(
-        Figure(f"scores-{name}", f"{title} {best.reference}", rows, caption=caption, shown=shown)
-    )
+    section.content.append(Figure(f"scores-{name}", title, rows, caption=caption, shown=shown))
 
     rivals = [
         score for score in ranked if score.step.kind == "classifier" and not score.step.untuned_of
@@ -231,7 +230,7 @@ def _per_class(name: str, chosen: Score, ranked: list[Score]) -> list[Figure]:
         for label, rates in score.per_class.items()
     ]
     shown = [
-        {"label": label, "test posts": rates["n"]}
+        {"label": label, f"{chosen.noun}s": rates["n"]}
         | {key: percent(rates[key]) for key in ("precision", "recall")}
         | {"F1": f"{rates['f1']:.2f}"}
         for label, rates in chosen.per_class.items()
@@ -260,5 +259,5 @@ def _per_class(name: str, chosen: Score, ranked: list[Score]) -> list[Figure]:
         min(84, (WIDTH - 120) // len(chosen.classes)),
     )
     drawn = [cell for cell in cells if cell["step"] == step]
-    caption = "Test posts, shaded by their share of the row."
+    caption = f"{chosen.noun.capitalize()}s, shaded by their share of the row."
     return [*figures, Figure(f"confusion-{name}", title, cells, chart, caption, drawn)]

@@ -1,0 +1,1 @@
+"""From posts to fitted steps: copies, the split, lessons and folds."""

@@ -1,0 +1,123 @@
+"""`engine sample`: posts drawn at random for people to label, without the model's answers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..errors import EngineError
+from ..facts import SourceFacts
+from ..progress import say
+from ..store.export import as_cells, replacing
+from .sheet import NONE
+
+LONGEST_CELL = 32_000
+"""Spreadsheets hold little more."""
+
+
+class Form(NamedTuple):
+    """What a sheet asks of those who fill it in."""
+
+    labels: Sequence[str]
+    multi: bool
+    """Whether a post may have several labels, each in a column of its own."""
+
+
+def draw_sample(
+    run: Path, studied: SourceFacts, out: Path, size: int, aspects: bool, form: Form, seed: int
+) -> tuple[int, int]:
+    """Returns how many rows were drawn, and how many the run's own sample put above them."""
+    if out.suffix.lower() not in (".csv", ".xlsx"):
+        raise EngineError(f"{out} must end in .csv or .xlsx")
+    if out.exists():
+        raise EngineError(f"{out} exists and may hold labels; choose another name, or remove it")
+    if size < 1 or seed < 0 or len(set(form.labels) - {""}) < 2:
+        raise EngineError("a sample needs at least one row, two labels, and a seed of 0 or more")
+    # Unanswered posts are drawn too, since a model that learns the labels will answer them.
+    posts = pl.scan_parquet(run / "posts.parquet", glob=False).drop_nulls("repaired")
+    found = pl.scan_parquet(run / "aspects.parquet", glob=False)
+    of_aspects = found.select("row", "group", "aspect", "gold")
+    whole = posts.select("row", "group", pl.lit(None, pl.String).alias("aspect"), "gold")
+    if "aspect" in studied.columns:  # Each row of the data is already about one aspect.
+        whole = whole.update(of_aspects.select("row", "aspect"), on="row", maintain_order="left")
+        of_aspects, aspects = of_aspects.clear(), False
+    done = pl.concat([whole, of_aspects], how="vertical_relaxed").drop_nulls("gold").collect()
+    if not (studied.random_gold and studied.multi == form.multi and _asks(form, studied)):
+        done = done.clear()
+    drawn = _draw(of_aspects if aspects else whole, done, size, seed)
+    if drawn.is_empty():
+        raise EngineError(f"{run} has no unlabelled {'aspect' if aspects else 'post'} to draw")
+    if len(drawn) < size:
+        say(f"Only {len(drawn):,} distinct ones are left to draw, so the sheet has them all.")
+    rows = pl.concat([done, drawn], how="diagonal_relaxed")
+    texts = posts.filter(pl.col("row").is_in(rows["row"].implode()))
+    texts = texts.select("row", text=pl.col("repaired").str.head(LONGEST_CELL))
+    sheet = rows.join(texts.collect(), "row", maintain_order="left")
+    asked = ["row", "text", *(["aspect"] if rows["aspect"].count() else [])]
+    sheet = sheet.select(*asked, *_answers(form, bool(len(done))))
+    with replacing(out) as partial:
+        if out.suffix.lower() == ".csv":
+            # Excel reads UTF-8 only after its mark.
+            as_cells(sheet.lazy()).sink_csv(partial, include_bom=True)
+        else:
+            _write_workbook(sheet, len(asked), ["1", "0"] if form.multi else form.labels, partial)
+    return len(drawn), len(done)
+
+
+def _asks(form: Form, studied: SourceFacts) -> bool:
+    """Whether the run's gold labels answer the sheet's question."""
+    labels = {label.lower() for label in form.labels}
+    return set(studied.classes) <= labels or (
+        not form.multi and len(labels & set(studied.classes)) > 1
+    )
+
+
+def _draw(rows: pl.LazyFrame, done: pl.DataFrame, size: int, seed: int) -> pl.DataFrame:
+    """Rows at random, passing over the copies of those that were drawn or labelled before.
+
+    They stay in the order drawn, so that any first part of the sheet is a random sample too.
+    """
+    text = [pl.col("group"), pl.col("aspect").str.to_lowercase()]
+    lots = np.random.default_rng(seed).random(rows.select(pl.len()).collect().item())
+    left = rows.drop("gold").with_columns(lot=lots)
+    left = left.join(done.lazy(), text, "anti", nulls_equal=True)
+    first = left.filter(pl.col("lot") == pl.col("lot").min().over(text))
+    return first.sort("lot").head(size).drop("lot").collect()
+
+
+def _answers(form: Form, filled: bool) -> list[pl.Expr]:
+    gold = pl.col("gold")
+    if not filled:
+        names = [*form.labels, NONE] if form.multi else ["label"]
+        return [pl.lit(None, pl.String).alias(name) for name in names]
+    if not form.multi:
+        return [gold.alias("label")]
+    ticks = {label: gold.list.contains(label.lower()) for label in form.labels}
+    ticks[NONE] = gold.list.len() == 0
+    return [pl.when(tick).then(pl.lit("1")).alias(name) for name, tick in ticks.items()]
+
+
+def _write_workbook(table: pl.DataFrame, first: int, labels: Sequence[str], file: Path) -> None:
+    """The columns from `first` on get a drop-down of `labels`."""
+    import xlsxwriter
+
+    plain = {"strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(file, plain) as book:
+        sheet, choices = book.add_worksheet("sample"), book.add_worksheet("choices")
+        last = table.width - 1
+        sheet.set_column(1, 1, 100, book.add_format({"text_wrap": True, "valign": "top"}))
+        sheet.set_column(2, last, 22)
+        sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
+        for at, (row, *texts) in enumerate(table.iter_rows(), 1):
+            sheet.write_number(at, 0, row)
+            for column, text in enumerate(texts, 1):
+                if text is not None:
+                    sheet.write_string(at, column, text)
+        sheet.freeze_panes(1, 0)
+        for at, label in enumerate(labels):
+            choices.write_string(at, 0, label)
+        choices.hide()
+        source = f"=choices!$A$1:$A${len(labels)}"
+        sheet.data_validation(1, first, len(table), last, {"validate": "list", "source": source})

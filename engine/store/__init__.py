@@ -1,0 +1,1 @@
+"""What is written to disk: a run's folder, its model, exported answers and the cache."""

@@ -1,0 +1,1 @@
+"""Asking an optimizer for candidates, and telling it their costs."""

@@ -1,0 +1,1 @@
+"""The cities and polygons behind the `places` step."""

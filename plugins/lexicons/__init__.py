@@ -1,0 +1,1 @@
+"""What the lexicon labelers share."""

@@ -1,0 +1,1 @@
+"""What the classifiers that read a post word by word share."""

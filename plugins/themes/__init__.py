@@ -1,0 +1,1 @@
+"""Counting, weighing and naming the words of topics and clusters."""

@@ -1,28 +1,15 @@
 """The wall time of whole commands, each in a new process, with an empty cache unless it says so."""
 
-import os
 import statistics
-import subprocess
-import sys
-from pathlib import Path
 
-from running import SHIPPED, arguments, head, row, scratch, timed
-
-ENGINE = Path(sys.executable).with_name("engine")
-
-
-def seconds(*words, cache):
-    environment = os.environ | {"ENGINE_CACHE": cache}
-    return timed(subprocess.run, [ENGINE, *words], env=environment, check=True, stdout=sys.stderr)[
-        0
-    ]
+from running import SHIPPED, arguments, command, head, row, scratch
 
 
 def start(data, out):
     for word in "--help", "plugins":
         row(
             f"engine {word}",
-            f"{statistics.median(seconds(word, cache='') for _ in range(9)):.2f}",
+            f"{statistics.median(command(word, cache='') for _ in range(9)):.2f}",
             "",
         )
 
@@ -30,7 +17,7 @@ def start(data, out):
 def twice(name, out, *more):
     words = "run", SHIPPED / f"{name}.yaml", "--out", out / f"{name}-{len(more)}", *more
     with scratch() as cache:
-        first, second = (f"{seconds(*words, cache=cache):.1f}" for _ in range(2))
+        first, second = (f"{command(*words, cache=cache):.1f}" for _ in range(2))
     row(f"{name}.yaml on {more[-1].name if more else 'the sample'}", first, second)
 
 

@@ -5,19 +5,13 @@ demonetization tweets, on the same batches for the same epochs, and score the va
 each epoch. Neither stops early.
 """
 
-import argparse
-import time
-from pathlib import Path
-
 import numpy as np
-import polars as pl
 import torch
 from attrs import evolve
+from running import arguments, head, row, timed, tweets
 from torch import nn
 
 from engine import EMBEDDINGS, TEXT, TOKENS, Answers, Examples, Inputs, Lesson
-from engine.planning.blocks import Data
-from engine.reading import open_posts
 from engine.training.loss import class_weights
 from engine.training.network import Encoded
 from engine.training.schedule import training_batches
@@ -31,7 +25,7 @@ from engine_plugins.text.social import model_text
 def candidates(file, stage, count):
     from textblob.en import sentiment
 
-    posts = pl.concat(open_posts(Data(path=(file,))).batches())["repaired"].drop_nulls()
+    posts = tweets(file)
     # Retweets are cut short, so copies are told by how they begin.
     texts = list({model_text(text).lower()[:70]: text for text in posts}.values())
     random = np.random.default_rng(0)
@@ -92,7 +86,7 @@ def plain(stage, lesson):
     return max(said, key=lambda labels: np.mean(labels == lesson.validation.labels.index))
 
 
-def main(data, epochs, count):
+def main(data, epochs=8, count=10):
     stage = Gru(epochs=epochs, patience=epochs, learning_rate=0.01, dropout=0.1, device="cpu")
     stage = evolve(stage, keep_best="accuracy", schedule="constant")
     population = list(candidates(data / "raw" / "demonetization.csv.gz", stage, count))
@@ -102,22 +96,16 @@ def main(data, epochs, count):
         "A loop over `torch.nn.GRU`": lambda given: [plain(*candidate) for candidate in given],
     }
     print(f"{len(lesson.train):,} training tweets, {epochs} epochs, {count} candidates\n")
-    print("| Trainer | Seconds | Candidates/s | Mean validation agreement |\n|---|---|---|---|")
+    head("Trainer", "Seconds", "Candidates/s", "Mean validation agreement")
     seconds = []
     for name, way in ways.items():
         way([(evolve(one, epochs=1, batch_size=1024), own) for one, own in population[:2]])
-        start = time.perf_counter()
-        said = way(population)
-        seconds.append(took := time.perf_counter() - start)
+        took, said = timed(way, population)
+        seconds.append(took)
         agreement = np.mean(np.array(said) == lesson.validation.labels.index)
-        print(f"| {name} | {took:.1f} | {count / took:.2f} | {agreement:.3f} |", flush=True)
+        row(name, f"{took:.1f}", f"{count / took:.2f}", float(agreement))
     print(f"\n{seconds[1] / seconds[0]:.1f}x, threads: {torch.get_num_threads()}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--epochs", type=int, default=8)
-    parser.add_argument("--candidates", type=int, default=10)
-    arguments = parser.parse_args()
-    main(arguments.data, arguments.epochs, arguments.candidates)
+    main(arguments(__doc__).data)

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 
 import torch
+from running import head, row
 from torch import Tensor, nn
 
 from engine_plugins.models.delayed import DelayedRNN
@@ -73,8 +74,8 @@ def main() -> None:
         # cuDNN's recurrent layers round to TensorFloat-32 by default, so ours may too.
         torch.backends.cuda.matmul.fp32_precision = "tf32"
     print(torch.cuda.get_device_name() if cuda else f"CPU, threads: {torch.get_num_threads()}")
-    print("\n| Cell | Batch | Steps | Path | Ours, ms | Stack, ms | Speed-up", end="")
-    print(" | Bidirectional, ms | Speed-up |\n|---|--:|--:|---|--:|--:|--:|--:|--:|")
+    peers = "Stack, ms", "Speed-up", "Bidirectional, ms", "Speed-up"
+    head("Cell", "Batch", "Steps", "Path", "Ours, ms", *peers)
     torch.manual_seed(0)
     for cell, batch, steps in itertools.product(options.cells, options.batches, options.steps):
         inputs = torch.randn(steps, batch, UNITS, device=options.device)
@@ -94,12 +95,9 @@ def main() -> None:
                 times.append(
                     milliseconds(captured(run) if graph else run, options.device, options.seconds)
                 )
-            ours, peer, peers = times
-            print(
-                f"| {cell} | {batch} | {steps} | {path}{', graph' * graph} | {ours:.1f}"
-                f" | {peer:.1f} | {peer / ours:.2f}x | {peers:.1f} | {peers / ours:.2f}x |",
-                flush=True,
-            )
+            ours, *theirs = times
+            cells = [each for peer in theirs for each in (f"{peer:.1f}", f"{peer / ours:.2f}x")]
+            row(cell, batch, steps, path + ", graph" * graph, f"{ours:.1f}", *cells)
 
 
 if __name__ == "__main__":

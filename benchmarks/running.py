@@ -1,6 +1,9 @@
 """What the benchmarks share: their arguments, a run that reuses nothing, and Markdown tables."""
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,6 +12,8 @@ import polars as pl
 from sklearn import metrics
 
 import engine
+from engine.planning.blocks import Data
+from engine.reading import open_posts
 
 SHIPPED = Path(__file__).parents[1] / "pipelines"
 
@@ -29,6 +34,21 @@ def run(steps, data, out, train=None, set=(), **blocks):
     else:
         pipeline = {"name": out.name, "steps": steps, **blocks}
     return engine.run(pipeline, data, train, out, set=set, cache=False)
+
+
+def command(*words, cache):
+    """The seconds that `engine` takes in a new process."""
+    given = [Path(sys.executable).with_name("engine"), *words]
+    environment = os.environ | {"ENGINE_CACHE": cache}
+    return timed(subprocess.run, given, env=environment, check=True, stdout=sys.stderr)[0]
+
+
+def read(path):
+    return pl.concat(open_posts(Data(path=(path,))).batches())
+
+
+def tweets(path):
+    return read(path)["repaired"].drop_nulls().to_list()
 
 
 def validation_scores(finished, step):

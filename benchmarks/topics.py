@@ -1,24 +1,18 @@
 """Time and coherence of `lda` beside gensim's LdaModel with 10 passes.
 
-    python benchmarks/topics.py DATA [--posts N]
-
 Both get the same distinct posts, tokens and vocabulary, and both are timed from tokens to a topic
 for every post. gensim's own CoherenceModel judges both.
 """
 
-import argparse
 import time
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 import tomotopy  # noqa: F401  (imported here, as gensim is, so that neither import is timed)
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel, LdaModel
+from running import arguments, head, row, tweets
 
 from engine import TEXT, TOKENS, Inputs
-from engine.planning.blocks import Data
-from engine.reading import open_posts
 from engine_plugins.extractors.lda import Lda, count_words
 from engine_plugins.extractors.tokens import Tokenize
 
@@ -26,15 +20,14 @@ FILES = ("covid-vaccine", "demonetization")
 TOPICS = 10
 
 
-def distinct_posts(path: Path, most: int | None) -> Inputs:
-    posts = pl.concat(open_posts(Data(path=(path,))).batches())
-    texts = posts["repaired"].drop_nulls().to_list()[:most]
+def distinct_posts(path):
+    texts = tweets(path)
     tokens = Tokenize().apply(Inputs.of(len(texts), {TEXT: texts}))
-    rows = {tuple(words): row for row, words in enumerate(tokens.words)}
+    rows = {tuple(words): at for at, words in enumerate(tokens.words)}
     return Inputs.of(len(texts), {TOKENS: tokens}).take(np.array(sorted(rows.values())))
 
 
-def npmi(tops: list[list[str]], posts: list[list[str]]) -> float:
+def npmi(tops, posts):
     # The window is a whole post.
     judge = CoherenceModel(
         topics=tops,
@@ -47,7 +40,7 @@ def npmi(tops: list[list[str]], posts: list[list[str]]) -> float:
     return float(judge.get_coherence())
 
 
-def compare(name: str, inputs: Inputs) -> str:
+def compare(name, inputs):
     stage = Lda(topics=TOPICS)
     start = time.perf_counter()
     model = stage.fit(inputs, seed=0)
@@ -67,23 +60,12 @@ def compare(name: str, inputs: Inputs) -> str:
 
     our_tops = [[forms[w] for w in np.argsort(-topic)[:10]] for topic in model.probabilities.T]
     their_tops = [[word for word, _ in peer.show_topic(topic, 10)] for topic in range(TOPICS)]
-    return (
-        f"| {name} | {len(inputs):,} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.1f}x "
-        f"| {npmi(our_tops, posts):.3f} | {npmi(their_tops, posts):.3f} |"
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--posts", type=int, help="use only the first posts of each file")
-    arguments = parser.parse_args()
-    print("| File | Distinct posts | lda, s | gensim, s | Speed | lda NPMI | gensim NPMI |")
-    print("|---|---|---|---|---|---|---|")
-    for name in FILES:
-        inputs = distinct_posts(arguments.data / "raw" / f"{name}.csv.gz", arguments.posts)
-        print(compare(name, inputs), flush=True)
+    times = f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}x"
+    row(name, len(inputs), *times, npmi(our_tops, posts), npmi(their_tops, posts))
 
 
 if __name__ == "__main__":
-    main()
+    data = arguments(__doc__).data
+    head("File", "Distinct posts", "lda, s", "gensim, s", "Speed", "lda NPMI", "gensim NPMI")
+    for name in FILES:
+        compare(name, distinct_posts(data / "raw" / f"{name}.csv.gz"))

@@ -1,6 +1,6 @@
 """What a labeler or classifier says about a batch of rows; gold labels have the same form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +8,12 @@ from attrs import field, frozen
 from numpy.typing import ArrayLike, NDArray
 
 SENTIMENTS = ("negative", "neutral", "positive")
+
+
+def in_order(classes: Iterable[str]) -> tuple[str, ...]:
+    """Each class once, with sentiments first and from negative to positive."""
+    names = dict.fromkeys(classes)
+    return tuple(dict.fromkeys([*(name for name in SENTIMENTS if name in names), *names]))
 
 
 @frozen(eq=False)

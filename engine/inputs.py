@@ -92,3 +92,8 @@ class Lesson:
     """Whether the labels are the data's own, not another step's."""
     warm_up: Examples | None = None
     """Weak labels, in the same classes, to learn from before `train`."""
+
+    @property
+    def taught(self) -> list[Inputs]:
+        """All the rows that are learnt from, as a vocabulary needs them."""
+        return [examples.inputs for examples in (self.train, self.warm_up) if examples]

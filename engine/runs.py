@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -28,7 +28,7 @@ from .planning.overrides import Settings, assign, read_settings
 from .planning.pipeline import GOLD
 from .progress import say
 from .reading import Source
-from .reading.columns import ROLES
+from .reading.columns import ROLES, UnknownColumn
 from .reading.files import find_paths
 from .registry import Registry, discover
 from .report import write_report
@@ -186,26 +186,23 @@ class Run:
         """Open new posts by the run's own column names if they have them, else the usual ones."""
         manifest = self._saved[0]
         old = manifest.data
-        bare = Data(label_names=old.label_names, day_first=old.day_first)
+        named = {role: getattr(old, role) for role in ROLES if role != "split"}
+        options = Data(**named, label_names=old.label_names, day_first=old.day_first)
         if filtered:  # A report is about the same kind of posts as the run, at a later time.
             keep = old.keep and evolve(old.keep, since=None, until=None)
-            bare = evolve(bare, keep=keep, drop=old.drop)
-
-        def attempt(options: Data) -> Source:
-            block = {**spell(options), "path": () if is_frame(posts) else posts}
-            document = as_node({"data": block}, "--data", Path.cwd())
-            for key, value in read_settings(settings):
-                if not key.startswith("data."):
-                    raise value.error("only options of `data` can be set for a finished run")
-                assign(document, key, value)
-            return open_source(
-                build(document.entries("")["data"], Data, "data"), manifest.report, posts
-            )
-
-        options = bare
-        for role in ROLES:
-            if role != "split" and (column := getattr(old, role)):
-                with suppress(EngineError):
-                    attempt(named := evolve(options, **{role: column}))
-                    options = named
-        return attempt(options)
+            options = evolve(options, keep=keep, drop=old.drop)
+        block = {**spell(options), "path": () if is_frame(posts) else posts}
+        document = as_node({"data": block}, "--data", Path.cwd())
+        for key, value in read_settings(settings):
+            if not key.startswith("data."):
+                raise value.error("only options of `data` can be set for a finished run")
+            assign(document, key, value)
+            named.pop(key.removeprefix("data."), None)
+        options = build(document.entries("")["data"], Data, "data")
+        while True:
+            try:
+                return open_source(options, manifest.report, posts)
+            except UnknownColumn as error:
+                if not named.pop(error.option, None):
+                    raise
+                options = evolve(options, **{error.option: None})

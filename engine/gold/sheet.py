@@ -7,12 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
+from ..answers import in_order
 from ..errors import EngineError, some_of
 from ..planning.blocks import Data
 from ..reading.columns import match
 from ..reading.files import find_files
 from ..reading.formats import open_table
-from ..reading.labels import gold_labels, in_order, read_flags
+from ..reading.labels import gold_labels, read_flags
 from ..reading.repair import repair
 from ..reading.spans import find_spans
 from ..reading.tables import BATCH_ROWS, as_text, numbers, present
@@ -111,7 +112,7 @@ def match_gold(data: Data, sheet: pl.DataFrame, posts: pl.LazyFrame, has_aspects
     unknown = rows["row"].clear(len(rows))
     start, end = find_spans(rows["repaired"], rows["repaired"], rows["_aspect"], unknown, unknown)
     labels = rows.select("row", "gold", "_aspect", _start=start, _end=end)
-    classes = in_order(rows["gold"].explode().drop_nulls() if multi else rows["gold"])
+    classes = in_order(sorted(rows["gold"].explode().drop_nulls() if multi else rows["gold"]))
     return Gold(file, labels, classes, data.gold_is_random, tuple(notes))
 
 

@@ -1,5 +1,6 @@
 """Finding a pipeline's mistakes before any work is done."""
 
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..registry import Registry
 from ..tuning.search import judged_step
 from .blocks import Data, Report
 from .document import as_node, read_document
+from .options import option_types
 from .overrides import Settings, override
 from .pipeline import GOLD, Pipeline, Step, build_pipeline, every_mistake
 from .wiring import Supply, teachers, wire
@@ -86,7 +88,9 @@ def open_source(options: Data, report: Report, posts: Posts, block: str = "data"
     try:
         return open_posts(options, report.timezone)
     except EngineError as error:
-        raise EngineError(str(error).replace(" data.", f" {block}.")) from error
+        option = rf"(?<!\S)data(?=\.({'|'.join(option_types(Data))})\b)"
+        error.args = (re.sub(option, block, str(error)),)
+        raise
 
 
 def check_steps(steps: Sequence[Step], supply: Supply, registry: Registry) -> tuple[Step, ...]:

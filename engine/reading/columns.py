@@ -111,9 +111,11 @@ def match(name: str, columns: Iterable[str]) -> str | None:
     return name if name in close else close[0] if len(close) == 1 else None
 
 
-def unknown_column(option: str, name: str, where: str, columns: Iterable[str]) -> EngineError:
-    hint = suggest(name, map(_shown, columns))
-    return EngineError(f"data.{option}: {where} has no column {name!r}; {hint}")
+class UnknownColumn(EngineError):
+    def __init__(self, option: str, name: str, where: str, columns: Iterable[str]) -> None:
+        hint = suggest(name, map(_shown, columns))
+        super().__init__(f"data.{option}: {where} has no column {name!r}; {hint}")
+        self.option = option
 
 
 def find_roles(head: pl.DataFrame, named: Roles, file: str) -> Roles:
@@ -133,7 +135,7 @@ def find_roles(head: pl.DataFrame, named: Roles, file: str) -> Roles:
                 roles[role] = (column,)
     if "text" not in roles:
         if "text" in named:
-            raise unknown_column("text", named["text"][0], file, head.columns)
+            raise UnknownColumn("text", named["text"][0], file, head.columns)
         raise EngineError(
             f"{file}: no column has a usual name for the posts; set data.text to one of "
             f"{_listed(head.columns)} (with no header row, to column_1, column_2, ...)"

@@ -1,10 +1,9 @@
 """Gold labels and split names: spellings unite, and codes are never guessed to be sentiments."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from ..answers import SENTIMENTS
 from ..errors import EngineError
 from .tables import present
 
@@ -106,10 +105,3 @@ def _flags(column: pl.Series, option: str) -> pl.Series:
             "each of several label columns must hold only 0 and 1"
         )
     return flags
-
-
-def in_order(classes: Iterable[str]) -> tuple[str, ...]:
-    names = set(classes)
-    if names <= set(SENTIMENTS):
-        return tuple(name for name in SENTIMENTS if name in names)
-    return tuple(sorted(names))

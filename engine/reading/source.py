@@ -5,11 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from ..answers import in_order
 from ..errors import EngineError
 from ..facts import SourceFacts
 from ..planning.blocks import Data, Filter
 from . import dates, labels
-from .columns import ROLES, Roles, match, named_columns, output_names, unknown_column
+from .columns import ROLES, Roles, UnknownColumn, match, named_columns, output_names
 from .files import find_files
 from .filters import meets
 from .formats import frame_table, open_table
@@ -39,7 +40,7 @@ def open_posts(data: Data, timezone: str = "UTC", frame: Any = None) -> "Source"
             columns = list(dict.fromkeys(name for table in tables for name in table.schema))
             absent = next((name for name in names if not match(name, columns)), names[0])
             option = role if role in ROLES else "place"
-            raise unknown_column(option, absent, tables[0].name, columns)
+            raise UnknownColumn(option, absent, tables[0].name, columns)
     return Source(data, timezone, parts)
 
 
@@ -95,7 +96,7 @@ class Source:
             files=tuple(part.table.name for part in self._parts),
             columns=columns,
             renamed=self._renamed,
-            classes=labels.in_order(classes),
+            classes=in_order(sorted(classes)),
             multi=self._multi,
             notes=(*notes[:10], *self._tally.notes()),
         )
@@ -124,7 +125,7 @@ class Source:
         for option, rule in _rules(self.data).items():
             for name in rule.columns:
                 if not match(name, columns):
-                    raise unknown_column(option, name, self._parts[0].table.name, columns)
+                    raise UnknownColumn(option, name, self._parts[0].table.name, columns)
             if (rule.since or rule.until) and "date" not in self._roles:
                 raise EngineError(f"data.{option} needs dates; set data.date to their column")
             if rule.since and rule.until and rule.until < rule.since:

@@ -1,10 +1,8 @@
 """Whose labels the shares count, and whether a gold sample corrects them."""
 
-from collections.abc import Sequence
-
 from attrs import frozen
 
-from ..answers import SENTIMENTS
+from ..answers import in_order
 from ..facts import RunFacts, SourceFacts, StepFacts
 from ..measures.correction import ENOUGH
 from .sample import GoldSample
@@ -61,11 +59,6 @@ def comparable(first: StepFacts | SourceFacts, second: StepFacts | SourceFacts) 
     shared = set(first.classes) & set(second.classes)
     fewest = min(len(first.classes), len(second.classes), 2)
     return first.multi == second.multi and len(shared) >= max(fewest, 1)
-
-
-def in_order(classes: Sequence[str]) -> tuple[str, ...]:
-    """Each class once, with sentiments first and from negative to positive."""
-    return tuple(dict.fromkeys([*(name for name in SENTIMENTS if name in classes), *classes]))
 
 
 def gold_origin(source: SourceFacts) -> tuple[str, str]:

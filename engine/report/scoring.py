@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 from attrs import frozen
 
+from ..answers import in_order
 from ..database import Parquet, has_label, literal
 from ..facts import SourceFacts, StepFacts
 from ..measures import resampling, scores
 from ..measures.scores import Floats
 from ..measures.shares import Shares
-from .basis import comparable, file_names, gold_origin, gold_source, in_order
+from .basis import comparable, file_names, gold_origin, gold_source
 from .study import Study
 
 COPIED = 0.8

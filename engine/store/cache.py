@@ -114,7 +114,7 @@ def stage_version(stage: Stage) -> tuple[object, ...]:
     stats = [(str(file), file.stat()) for path in _named_paths(stage) for file in _files(path)]
     files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
     packages = sorted({base.__module__.partition(".")[0] for base in type(stage).__mro__[:-1]})
-    return [_code_version(package) for package in packages], _libraries(), repr(stage), files
+    return [_code_version(package) for package in packages], installed(), repr(stage), files
 
 
 def _named_paths(value: object) -> Iterator[Path]:
@@ -145,7 +145,10 @@ def _code_version(package: str) -> str:
 
 
 @cache
-def _libraries() -> str:
+def installed() -> dict[str, str]:
+    """The version of Python and of each installed package."""
     # Folder names hold the versions, and are far quicker to list than the metadata is to parse.
-    names = sorted(found.name for folder in sys.path for found in Path(folder).glob("*.dist-info"))
-    return hashlib.sha256(repr((names, sys.version)).encode()).hexdigest()
+    found = (path for folder in reversed(sys.path) for path in Path(folder).glob("*.dist-info"))
+    pairs = (path.name.removesuffix(".dist-info").partition("-") for path in found)
+    versions = {name.lower(): version for name, _, version in pairs}
+    return {"python": sys.version.split()[0], **dict(sorted(versions.items()))}

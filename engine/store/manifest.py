@@ -18,6 +18,7 @@ from ..planning.options import build, spell
 from ..planning.pipeline import build_step
 from ..planning.wiring import parents
 from ..registry import Registry
+from .cache import installed
 from .folder import MANIFEST, PRODUCT, is_run, recover
 
 FORMAT = 1
@@ -59,11 +60,9 @@ def save_model(run: Path, manifest: Manifest, model: Model) -> None:
 
 def _package_versions() -> dict[str, str]:
     """The versions of the installed packages that this process has imported."""
-    imported = {name.lower() for name in sys.modules} | {"opinion_engine", "scikit_learn", "pyyaml"}
-    found = (path for folder in sys.path for path in Path(folder).glob("*.dist-info"))
-    pairs = (path.name.removesuffix(".dist-info").partition("-") for path in found)
-    versions = {name.lower(): version for name, _, version in pairs if name.lower() in imported}
-    return {"python": sys.version.split()[0], **dict(sorted(versions.items()))}
+    imported = {name.lower() for name in sys.modules}
+    imported |= {"python", "opinion_engine", "scikit_learn", "pyyaml"}
+    return {name: version for name, version in installed().items() if name in imported}
 
 
 def open_run(run: Path) -> dict[str, Any]:

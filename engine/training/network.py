@@ -50,6 +50,11 @@ def _pad(sequences: list[NDArray[Any]]) -> NDArray[Any]:
     return padded
 
 
+def real_tokens(lengths: Tensor, steps: int) -> Tensor:
+    """Rows by steps: true except on padding."""
+    return torch.arange(steps, device=lengths.device) < lengths[:, None]
+
+
 class Network(nn.Module):
     """Define `encode`, and a `forward` that takes its columns and `lengths` by name.
 

@@ -8,7 +8,9 @@ from attrs import define, field
 from numpy.typing import NDArray
 
 from ..answers import Answers
+from ..errors import EngineError
 from ..exhibits import Exhibit
+from ..measures.scores import confusion_scores
 from .classifier import Classifier
 
 
@@ -22,10 +24,19 @@ class Stopping:
     _best: tuple[float, float] = (-math.inf, -math.inf)
     _least_loss: float = math.inf
     _idle: int = 0
+    _logits: NDArray[np.float32] | None = None
 
     @property
     def exhausted(self) -> bool:
         return self._idle >= self.options.patience
+
+    @property
+    def logits(self) -> NDArray[np.float32]:
+        """The validation logits of the epoch that was kept."""
+        if self._logits is None:
+            name = self.options.name
+            raise EngineError(f"the training of {name} diverged; lower its learning_rate")
+        return self._logits
 
     def record(self, training_loss: float, loss: float, logits: NDArray[np.float32]) -> bool:
         """Note an epoch, given its validation loss and logits. Are its weights the ones to keep?"""
@@ -35,7 +46,8 @@ class Stopping:
             row["validation"] = _plain(loss)
             score = -loss
             if not self.truth.multi and self.options.keep_best != "loss":
-                score = _score(self.options.keep_best, logits.argmax(1), self.truth.index)
+                confusion = self.truth.chosen.T @ np.eye(logits.shape[1])[logits.argmax(1)]
+                score = float(confusion_scores(confusion)[self.options.keep_best])
                 row[self.options.keep_best] = round(score, 5)
             best = math.isfinite(loss) and (score, -loss) > self._best
             # On a few rows a score can stand still for epochs while the network is learning.
@@ -44,6 +56,7 @@ class Stopping:
             if best:
                 self._best = (score, -loss)
         if best:
+            self._logits = logits
             for earlier in self.history:
                 earlier["kept"] = False
         self.history.append({**row, "kept": best})
@@ -67,12 +80,3 @@ class Stopping:
 
 def _plain(loss: float) -> float | None:
     return round(loss, 5) if math.isfinite(loss) else None
-
-
-def _score(name: str, said: NDArray[np.int64], truth: NDArray[np.int64]) -> float:
-    if name == "accuracy":
-        return float(np.mean(said == truth))
-    classes = np.unique(truth)
-    chosen, true = said[:, None] == classes, truth[:, None] == classes
-    cases = true.sum(0) if name == "macro_recall" else (true.sum(0) + chosen.sum(0)) / 2
-    return float(np.mean((chosen & true).sum(0) / cases))

@@ -5,7 +5,6 @@ import math
 import torch
 from torch import Tensor
 
-from ..errors import EngineError
 from ..exhibits import Piece
 from ..inputs import Examples, Lesson
 from ..progress import progress
@@ -60,7 +59,6 @@ def _learn(
     rates = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: rate_factor(options.schedule, step, steps)
     )
-    kept: Tensor | None = None
     best: dict[str, Tensor] = {}
     with progress(f"Training {options.name}", epochs * len(examples)) as advance:
         for epoch in range(epochs):
@@ -79,14 +77,11 @@ def _learn(
             logits = network.logits(validation, len(labels.classes))
             cost = loss(logits, targets(stopping.truth), weights.cpu(), labels.multi)
             if stopping.record(total.item() / len(examples), cost.item(), logits.numpy()):
-                kept = logits
                 best = _snapshot(network) if epoch + 1 < epochs else {}
             if stopping.exhausted:
                 break
-    if kept is None:
-        raise EngineError(f"the training of {options.name} diverged; lower its learning_rate")
     network.load_state_dict(best, strict=False)
-    return kept
+    return torch.from_numpy(stopping.logits)
 
 
 def _snapshot(network: Network) -> dict[str, Tensor]:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from engine import EngineError, Note, say
 from engine.training.devices import choose_device
-from engine.training.network import Encoded, Network
+from engine.training.network import Encoded, Network, real_tokens
 from engine.training.schedule import Rows, scoring_batches
 
 from .layers import embed, find_layers, run_layer
@@ -59,7 +59,7 @@ class Encoder(Network):
             encoded = self.tokenize([Question(text) for text in CALIBRATION])
             for rows in scoring_batches(encoded.lengths, 1):
                 post = encoded.batch(rows, self.device)
-                real = real_tokens(post["ids"], post["lengths"])
+                real = real_tokens(post["lengths"], post["ids"].shape[1])
                 self.climb(embed(self.model, post["ids"], post["segments"]), real)
 
         peaks = measure_peaks(self.layers, calibrate)
@@ -149,10 +149,6 @@ class Encoder(Network):
 def check_rows(size: int, fewest: int, seed: int) -> Rows:
     """The rows on which to check a lower precision: none unless there are `fewest`."""
     return np.random.default_rng(seed).permutation(size)[: CHECK_ROWS if size >= fewest else 0]
-
-
-def real_tokens(ids: Tensor, lengths: Tensor) -> Tensor:
-    return torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
 
 
 def mean_over(states: Tensor, chosen: Tensor) -> Tensor:

@@ -12,9 +12,10 @@ from torch.nn import functional
 
 from engine import TARGET, TEXT, Answers, Fitted, Inputs, Piece, load_state, save_state
 from engine.training.devices import choose_device
+from engine.training.network import real_tokens
 
 from ..text.clauses import clause
-from .encoder import Encoder, check_rows, mean_over, real_tokens
+from .encoder import Encoder, check_rows, mean_over
 from .layers import classify
 from .tokenizing import Question
 
@@ -29,7 +30,7 @@ class Sentences(Encoder):
         self.pooling = pooling
 
     def forward(self, ids: Tensor, segments: Tensor, focus: Tensor, lengths: Tensor) -> Tensor:
-        real = real_tokens(ids, lengths)
+        real = real_tokens(lengths, ids.shape[1])
         states = self.states(ids, segments, real).float()
         return functional.normalize(
             mean_over(states, real) if self.pooling == "mean" else states[:, 0]
@@ -41,7 +42,7 @@ class Judge(Encoder):
         super().__init__(source, max_length, head=True)
 
     def forward(self, ids: Tensor, segments: Tensor, focus: Tensor, lengths: Tensor) -> Tensor:
-        real = real_tokens(ids, lengths)
+        real = real_tokens(lengths, ids.shape[1])
         if self.layers:
             return classify(self.model, self.states(ids, segments, real))
         logits: Tensor = self.call_model(ids, segments, real).logits

@@ -44,7 +44,6 @@ class Tuned(Fitted):
         device = choose_device(stage.device)
         most = stage.weak_rows or (CPU_WEAK_ROWS if device.type == "cpu" else None)
         lesson, notes = _bounded(lesson, most, seed) if most else (lesson, [])
-        taught = [rows.inputs for rows in (lesson.train, lesson.warm_up) if rows]
         outputs = len(lesson.train.labels.classes)
         with seeded(seed):
             network = stage.tunable(stage.encoder, outputs).to(device)
@@ -60,7 +59,7 @@ class Tuned(Fitted):
         # Validation rows come first, since a model is surer of the rows that it has learnt.
         sample = [
             question
-            for inputs in (lesson.validation.inputs, *taught)
+            for inputs in (lesson.validation.inputs, *lesson.taught)
             for question in network.questions(inputs.take(check_rows(len(inputs), 0, seed)))
         ]
         sample = sample[:CHECK_ROWS] if len(sample) >= FEWEST_TO_CHECK else []

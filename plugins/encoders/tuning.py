@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engine import TARGET, TEXT, EngineError, Inputs, Target
-from engine.training.network import Encoded
+from engine.training.network import Encoded, real_tokens
 
-from .encoder import Encoder, mean_over, real_tokens
+from .encoder import Encoder, mean_over
 from .layers import embed
 from .options import FineTuner
 from .tokenizing import Question
@@ -75,7 +75,7 @@ class Tunable(Encoder):
         kept = [np.empty(0)] * len(inputs)
         for rows in self.batches(encoded.lengths):
             batch = encoded.batch(rows, self.device)
-            real = real_tokens(batch["ids"], batch["lengths"])
+            real = real_tokens(batch["lengths"], batch["ids"].shape[1])
             with self._mixed_precision():
                 states = self._lower(batch["ids"], batch["segments"], real).half().cpu().numpy()
             for row, post in zip(rows, states, strict=True):
@@ -104,7 +104,7 @@ class Tunable(Encoder):
         lengths: Tensor,
         lower: Tensor | None = None,
     ) -> Tensor:
-        real = real_tokens(ids, lengths)
+        real = real_tokens(lengths, ids.shape[1])
         dropout = self.options.dropout if self.training else 0.0
         if not self.learning:
             states = self.states(ids, segments, real)

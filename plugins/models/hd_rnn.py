@@ -50,8 +50,7 @@ class HdRnn(SequenceClassifier):
         if "vectors" in blueprint:
             vectors, seen = blueprint["vectors"], blueprint["seen"]
         else:
-            taught = [examples.inputs for examples in (lesson.train, lesson.warm_up) if examples]
-            posts = [own_words(text) for inputs in taught for text in inputs[TEXT]]
+            posts = [own_words(text) for inputs in lesson.taught for text in inputs[TEXT]]
             vectors = company_vectors(posts, blueprint["words"], seed)
             seen = np.arange(len(vectors))
         return {**blueprint, "tree": grow_tree(vectors, seen, len(self.hidden), seed)}

@@ -11,7 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .sequence_network import SequenceNetwork, pool, real_tokens
+from engine.training.network import real_tokens
+
+from .sequence_network import SequenceNetwork, pool
 from .sequences import SequenceClassifier
 
 CELLS: dict[str, Callable[..., nn.RNNBase]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
@@ -65,7 +67,7 @@ class Convolutions(Block):
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         steps = vectors.shape[1]
-        real = real_tokens(lengths, steps).mT.to(vectors.dtype)
+        real = real_tokens(lengths, steps)[:, None].to(vectors.dtype)
         features = vectors.mT
         for layer in self.layers:
             features = layer(features * real)[..., :steps].relu()

@@ -13,17 +13,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from engine import EngineError, Lesson
+from engine import Lesson
 from engine.training.devices import seeded
 from engine.training.loss import class_weights, loss, targets
-from engine.training.network import Encoded
+from engine.training.network import Encoded, real_tokens
 from engine.training.schedule import rate_factor, scoring_batches, training_batches
 from engine.training.stopping import Stopping
 from engine.training.trained import Head, Trained
 
 from .layers import reverse
 from .scans import SCANS
-from .sequence_network import real_tokens, summaries, survivors
+from .sequence_network import summaries, survivors
 
 if TYPE_CHECKING:
     from .recurrent import RecurrentClassifier
@@ -42,13 +42,9 @@ class Member:
             self.network = stage.network(len(lesson.train.labels.classes), self.blueprint)
             self.random = torch.Generator().set_state(torch.get_rng_state())
         self.stopping = Stopping(stage, lesson.validation.labels)
-        self.logits: Tensor | None = None
 
     def trained(self) -> Trained:
-        if self.logits is None:
-            name = self.stage.name
-            raise EngineError(f"the training of {name} diverged; lower its learning_rate")
-        head = Head.fit(self.logits, self.stopping.truth)
+        head = Head.fit(torch.from_numpy(self.stopping.logits), self.stopping.truth)
         return Trained(self.network, head, self.blueprint, (self.stopping.exhibit(),))
 
 
@@ -151,7 +147,7 @@ class Population:
             recurrent.flatten(0, 1).flatten(1, 2).contiguous(),
         )
         states = states.view(steps, count, directions, self.units, posts)
-        real = real_tokens(lengths, steps).permute(1, 2, 0).contiguous()[:, None, None]
+        real = real_tokens(lengths, steps).T.contiguous()[:, None, None, None]
         columns = () if marks is None else marks.permute(3, 2, 0, 1)[:, :, None, :, None].unbind()
         features = torch.stack(summaries(states, real, columns, 0), 1).flatten(1, 3).mT
         if training:
@@ -201,7 +197,6 @@ def fit_together(
         for row, member in enumerate(population.members):
             training_loss = totals[row].item() / len(labels)
             if member.stopping.record(training_loss, costs[row].item(), logits[row].numpy()):
-                member.logits = logits[row]
                 population.hand_back(row)
         going = [row for row, one in enumerate(population.members) if not one.stopping.exhausted]
         if not going:

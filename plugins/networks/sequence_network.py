@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engine import EMBEDDINGS, TARGET, TEXT, Inputs
-from engine.training.network import Encoded, Network
+from engine.training.network import Encoded, Network, real_tokens
 
 from ..word_vectors import Ids
 from .aspect_marks import MARKS, mark_aspects, window
@@ -17,11 +17,6 @@ from .sequences import SequenceClassifier, own_words
 
 UNKNOWN = 1
 """In a network's own vocabulary, the row after padding; the words follow."""
-
-
-def real_tokens(lengths: Tensor, steps: int) -> Tensor:
-    """Posts by steps by 1: true except on padding."""
-    return (torch.arange(steps, device=lengths.device) < lengths[:, None])[..., None]
 
 
 def survivors(noise: Tensor, dropout: float) -> Tensor:
@@ -67,7 +62,9 @@ def summaries(states: Tensor, real: Tensor, marks: Sequence[Tensor], axis: int) 
 def pool(states: Tensor, lengths: Tensor, marks: Tensor | None = None) -> Tensor:
     """From posts by steps by features to a row of `summaries` for each post."""
     columns = () if marks is None else marks.split(1, -1)
-    return torch.cat(summaries(states, real_tokens(lengths, states.shape[1]), columns, 1), -1)
+    return torch.cat(
+        summaries(states, real_tokens(lengths, states.shape[1])[..., None], columns, 1), -1
+    )
 
 
 class SequenceNetwork(Network):

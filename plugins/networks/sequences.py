@@ -40,7 +40,7 @@ class SequenceClassifier(training.Classifier):
 
     def blueprint(self, lesson: Lesson, seed: int) -> dict[str, Any]:
         """`aspects`, and either its own `words` or the given `vectors` and the rows `seen`."""
-        taught = [examples.inputs for examples in (lesson.train, lesson.warm_up) if examples]
+        taught = lesson.taught
         aspects = any(any(inputs.get(TARGET) or ()) for inputs in taught)
         given = taught[0].get(EMBEDDINGS)
         if given is None:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ..cosines import unit
+
 Vectors = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
@@ -33,7 +35,7 @@ def _split(sample: Vectors, words: Vectors) -> NDArray[np.bool_]:
     """Cut the sample in two spectrally; true for the words that resemble the second side more."""
     # What all of a node's words share says nothing about how they differ.
     centre = sample.mean(0)
-    sample = _unit(sample - centre)
+    sample = unit(sample - centre).astype(np.float32)
     affinity = (1 + sample @ sample.T) / 2
     scale = affinity.sum(1) ** -0.5
     cut = np.linalg.eigh(scale[:, None] * affinity * scale).eigenvectors[:, -2:][:, 0]
@@ -42,10 +44,6 @@ def _split(sample: Vectors, words: Vectors) -> NDArray[np.bool_]:
         return np.zeros(len(words), bool)
     # A word's mean cosine with a side has the sign of its product with the side's mean.
     return np.asarray((words - centre) @ (sample[side].mean(0) - sample[~side].mean(0)) > 0)
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12))
 
 
 def company_vectors(posts: Sequence[Sequence[str]], words: Sequence[str], seed: int) -> Vectors:
@@ -57,4 +55,4 @@ def company_vectors(posts: Sequence[Sequence[str]], words: Sequence[str], seed: 
         return np.empty((0, 1), np.float32)
     weights = TfidfVectorizer(analyzer=list, vocabulary=words, binary=True).fit_transform(posts)
     _, strengths, topics = randomized_svd(weights, 64, random_state=seed)
-    return _unit((topics.T * strengths).astype(np.float32))
+    return unit(topics.T * strengths).astype(np.float32)

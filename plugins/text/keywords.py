@@ -6,6 +6,7 @@ from typing import Any
 
 from engine import Target
 
+from .phrase_index import PhraseIndex
 from .social import LINK
 from .word_classes import plural, singular
 
@@ -47,20 +48,13 @@ class Keywords:
         listed = [(word.lower(), aspect) for aspect, words in keywords.items() for word in words]
         # Later entries win, so a keyword as it was listed beats another keyword's variant.
         forms = [(form(word), aspect) for form in _FORMS for word, aspect in listed]
-        self._aspects = {key: aspect for phrase, aspect in forms if (key := _key(phrase))}
-        self._longest: dict[str, int] = {}
-        for key in self._aspects:
-            self._longest[key[0]] = max(len(key), self._longest.get(key[0], 0))
+        self._index = PhraseIndex({_key(phrase): aspect for phrase, aspect in forms})
 
     def matches(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Every match as aspect, start and end: from left to right, and longest first."""
         found = list(pieces(text))
-        words = tuple(word for word, _, _ in found)
-        for first, word in enumerate(words):
-            if word in self._longest:
-                for end in range(min(first + self._longest[word], len(words)), first, -1):
-                    if (aspect := self._aspects.get(words[first:end])) is not None:
-                        yield aspect, found[first][1], found[end - 1][2]
+        for aspect, first, last in self._index.matches(tuple(word for word, _, _ in found)):
+            yield aspect, found[first][1], found[last][2]
 
     def targets(self, text: str) -> list[Target]:
         """Each aspect at its first mention. Words within a longer match do not count."""

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...answers import SENTIMENTS
+from ...answers import SENTIMENTS, in_order
 from ...database import has_label
 from ...measures.correction import ENOUGH
-from ..basis import gold_source, in_order
+from ..basis import gold_source
 from ..breakdown import counts, estimate, shares
 from ..charts import dot, leading, share_panels
 from ..section import Figure, Section

@@ -5,6 +5,8 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
+from engine.training.network import real_tokens
+
 from .choice import choose_stepper
 from .reference import REFERENCE
 from .wavefront import GATES, Cell, Plan, Recurrence, Spare
@@ -98,8 +100,7 @@ class DelayedRNN(nn.Module):
         elif lengths.shape != (posts,):
             raise ValueError(f"expected {posts} lengths, not {tuple(lengths.shape)}")
         else:
-            positions = torch.arange(steps, device=inputs.device)
-            real = (positions[:, None] < lengths.to(inputs.device))[..., None]
+            real = real_tokens(lengths.to(inputs.device), steps).T[..., None]
             outputs = self._run(inputs.where(real, 0)).where(real, 0)
         return outputs.transpose(0, 1) if self.batch_first else outputs
 

@@ -1,6 +1,6 @@
 """What a labeler or classifier says about a batch of rows; gold labels have the same form."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,10 @@ def in_order(classes: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*(name for name in SENTIMENTS if name in names), *names]))
 
 
+def _arrays(columns: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+    return {key: np.asarray(column) for key, column in columns.items()}
+
+
 @frozen(eq=False)
 class Answers:
     """One answer a row. Build it with one of the `from_` constructors."""
@@ -27,7 +31,7 @@ class Answers:
     probabilities: NDArray[np.float32] | None = None
     score: NDArray[np.float32] | None = None
     """Polarity from -1 to 1, where the classes are sentiments."""
-    details: dict[str, NDArray[Any]] = field(factory=dict)
+    details: dict[str, NDArray[Any]] = field(factory=dict, converter=_arrays)
     """More output columns, each written as `<step>.<key>`. The report counts the boolean ones."""
     multi: bool = False
 
@@ -55,8 +59,7 @@ class Answers:
         answered = ~np.isnan(polarity)
         sign = np.where(np.abs(polarity) >= neutral, np.sign(polarity), 0)
         chosen = (sign[:, None] == [-1, 0, 1]) & answered[:, None]
-        extra = {key: np.asarray(column) for key, column in details.items()}
-        return cls(SENTIMENTS, chosen, answered, None, polarity.astype(np.float32), extra)
+        return cls(SENTIMENTS, chosen, answered, None, polarity.astype(np.float32), details)
 
     @classmethod
     def from_probabilities(
@@ -77,13 +80,16 @@ class Answers:
             chosen = chance.argmax(1)[:, None] == np.arange(len(names))
             if set(names) <= set(SENTIMENTS):
                 score = chance @ np.array([SENTIMENTS.index(name) - 1 for name in names], "float32")
-        extra = {key: np.asarray(column) for key, column in details.items()}
         chosen &= answered[:, None]
-        return cls(names, chosen, answered, chance, score, extra, multi=thresholds is not None)
+        return cls(names, chosen, answered, chance, score, details, multi=thresholds is not None)
 
     @classmethod
     def from_labels(
-        cls, labels: Sequence[Any], classes: Sequence[str] = SENTIMENTS, multi: bool = False
+        cls,
+        labels: Sequence[Any],
+        classes: Sequence[str] = SENTIMENTS,
+        multi: bool = False,
+        **details: ArrayLike,
     ) -> Self:
         """From a label a row (a list of them if `multi`), with None for no answer."""
         position = {name: number for number, name in enumerate(classes)}
@@ -91,6 +97,8 @@ class Answers:
         for row, label in enumerate(labels):
             if label is not None:
                 for name in label if multi else (label,):
+                    if name not in position:
+                        raise ValueError(f"{name!r} is not among the `classes` {tuple(classes)}")
                     chosen[row, position[name]] = True
         answered = np.array([label is not None for label in labels], dtype=bool)
-        return cls(tuple(classes), chosen, answered, multi=multi)
+        return cls(tuple(classes), chosen, answered, None, None, details, multi)

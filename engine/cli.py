@@ -136,7 +136,7 @@ def predict(
         typer.Option(metavar="FILE", help="A .parquet, .csv or .jsonl file of answers."),
     ] = None,
     aspects: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="With --out: the same for each aspect.")
+        Path | None, typer.Option(metavar="FILE", help="The same for each aspect.")
     ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder for the full report.")
@@ -146,14 +146,16 @@ def predict(
     ray: RayAddress = None,
 ) -> None:
     """Apply a finished run to new posts."""
-    if not out and (aspects or not report):
-        raise engine.EngineError("say where the answers go: --out FILE, or --report DIR")
     finished = engine.load(run_dir, plugins or ())
-    if report:  # First, since `out` may be inside it.
-        _conclude(finished.report(data, report, set=settings or (), ray=ray))
-    if out:
-        finished.predict_file(data, out, aspects=aspects, set=settings or (), ray=ray)
-        _show(f"Wrote {out}")
+    options: dict[str, Any] = {"aspects": aspects, "set": settings or (), "ray": ray}
+    if report:
+        _conclude(finished.report(data, report, answers=out, **options))
+    elif out:
+        finished.predict_file(data, out, **options)
+    else:
+        raise engine.EngineError("say where the answers go: --out FILE, or --report DIR")
+    for file in filter(None, (out, aspects)):
+        _show(f"Wrote {file}")
 
 
 @app.command()

@@ -24,6 +24,10 @@ class Exhibit:
     """A Vega-Lite specification without `data`; the report adds the rows."""
     caption: str = ""
 
+    def __attrs_post_init__(self) -> None:
+        if not all(isinstance(row, Mapping) for row in self.rows):
+            raise TypeError("an Exhibit's rows must be a list with a dict for each row")
+
 
 @frozen
 class Outlines:

@@ -44,6 +44,11 @@ class Inputs:
         return self.size
 
     def __getitem__(self, kind: Kind[T]) -> T:
+        if not self.values.get(kind):
+            given = ", ".join(each.name for each in self.values)
+            raise KeyError(
+                f"{kind!r} is not among its needs ({given}); write as in inputs[engine.TEXT]"
+            )
         return cast(T, next(iter(self.values[kind].values())))
 
     def get(self, kind: Kind[T]) -> T | None:

@@ -23,7 +23,7 @@ class Kind(Generic[T]):
 
     name: str
     per_row: bool = True
-    columns: Callable[[T], Mapping[str, Any]] | None = field(default=None, eq=False)
+    columns: Callable[[T], Mapping[str, Any]] | None = field(default=None, eq=False, repr=False)
     """What of the value is written to `posts.parquet`, as `<step>.<key>`."""
 
 
@@ -110,7 +110,7 @@ CLUSTERS: Kind[NDArray[np.int64]] = Kind("clusters", columns=lambda found: {"clu
 PHRASE_SCORES: Kind[Mapping[int, Mapping[str, float]]] = Kind("phrase-scores", per_row=False)
 """For each cluster, how well each phrase would name it; higher is better."""
 ASPECTS: Kind[list[list[Target]]] = Kind("aspects")
-"""Each post's aspects, each at most once. The data's own aspect column overrides any step's."""
+"""Each post's aspects; a repeated one counts once. The data's aspect column overrides these."""
 PHRASES: Kind[list[list[Phrase]]] = Kind("phrases")
 PLACES: Kind[Places] = Kind(
     "places",

@@ -1,13 +1,11 @@
 """The installed plugins, found through entry points and pluggy."""
 
-import hashlib
-import importlib.util
-import sys
+import inspect
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 import attrs
 import pluggy
@@ -15,6 +13,7 @@ from attrs import field, frozen
 
 from . import hookspecs
 from .errors import EngineError, suggest
+from .plugin_files import import_file
 from .stages import Classifier, Extractor, Labeler, Optimizer, Stage
 
 GROUP = "engine.plugins"
@@ -22,7 +21,6 @@ KINDS: dict[str, type[Stage]] = {
     base.kind: base for base in (Extractor, Labeler, Optimizer, Classifier)
 }
 STEP_KEYS = ("name", "inputs", "only_teaches", "plugin", *KINDS)
-FILE_MODULES = "engine_plugin_file_"
 
 
 @frozen
@@ -56,6 +54,10 @@ class Registry:
         hooks.add_hookspecs(hookspecs)
         hooks.register(module)
         hooks.check_pending()
+        for kind in KINDS:
+            hook = getattr(hooks.hook, f"{kind}s")
+            if inspect.isfunction(getattr(module, hook.name, None)) and not hook.get_hookimpls():
+                raise TypeError(f"its function `{hook.name}` needs @engine.hookimpl")
         stages = [
             _checked(stage, base)
             for kind, base in KINDS.items()
@@ -76,9 +78,18 @@ class Registry:
                 self.plugins[stage.name] = Plugin(stage, package)
 
 
-def _checked(stage: type[Stage], base: type[Stage]) -> type[Stage]:
-    if not issubclass(stage, base) or not isinstance(getattr(stage, "name", None), str):
-        raise TypeError(f"{stage.__name__} must be a subclass of {base.__name__} with a `name`")
+def _checked(stage: Any, base: type[Stage]) -> type[Stage]:
+    if not (isinstance(stage, type) and issubclass(stage, base)):
+        raise TypeError(f"{stage!r} is no subclass of {base.__name__}; hand over the class itself")
+    if not isinstance(getattr(stage, "name", None), str) or "name" in attrs.fields_dict(stage):
+        raise TypeError(f'{stage.__name__} needs a line such as name = "mine", with no type')
+    if not all(isinstance(kinds, tuple | list) for kinds in (stage.needs, stage.gives)):
+        raise TypeError(f"{stage.name}'s needs and gives must be tuples, as in (engine.VECTORS,)")
+    typed = {
+        name for name, kind in inspect.get_annotations(stage).items() if "ClassVar" not in str(kind)
+    }
+    if lost := typed - attrs.fields_dict(stage).keys() - set(dir(base)):
+        raise TypeError(f"{stage.name} needs attrs's @frozen for its option {min(lost)!r}")
     for option in attrs.fields(stage):
         if option.name in STEP_KEYS or option.default is attrs.NOTHING:
             raise TypeError(f"{stage.name}'s option {option.name!r} is reserved or has no default")
@@ -102,25 +113,14 @@ def _installed() -> Registry:
     return registry
 
 
-def discover(files: Iterable[str | Path] = ()) -> Registry:
+def discover(files: str | Path | Iterable[str | Path] = ()) -> Registry:
     """The installed plugins, and those in the given Python files."""
     installed = _installed()
     registry = Registry(dict(installed.plugins), dict(installed.broken))
-    for file in map(Path, files):
+    for file in map(Path, [files] if isinstance(files, str | Path) else files):
         try:
-            registry.add(_import_file(file), file.name)
+            registry.add(import_file(file), file.name)
         except Exception as error:
-            raise EngineError(f"{file} failed to load as a plugin: {error!r}") from error
+            cause = f"{type(error).__name__}: {error}"
+            raise EngineError(f"{file} failed to load as a plugin: {cause}") from error
     return registry
-
-
-def _import_file(file: Path) -> ModuleType:
-    source = file.read_bytes()
-    name = FILE_MODULES + hashlib.sha256(source).hexdigest()[:16]
-    spec = importlib.util.spec_from_loader(name, loader=None)
-    assert spec
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    module.__file__ = str(file.resolve())
-    # Compiled from the source, since cached bytecode can outlive an edit made within a second.
-    exec(compile(source, module.__file__, "exec"), module.__dict__)
-    return module

@@ -118,7 +118,7 @@ def _execute(
             first = getattr(step.stage, "warm_up", None)
             say(f"{step.name} learns from {source}" + f", after {first}'s" * bool(first))
 
-    fitter = Fitter(pipeline.seed, cache, bench, cluster)
+    fitter = Fitter(pipeline.seed, material, cache, bench, cluster)
     rewire = partial(wire, supply=supply, registry=registry)
     untuned, tunings = steps, {}
     for optimizer in (step for step in untuned if step.stage.kind == "optimizer"):

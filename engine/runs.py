@@ -36,7 +36,7 @@ from .scoring.cluster import connect
 from .scoring.scorer import Scorer
 from .scoring.streaming import Shift, score_all
 from .store.export import check_ending, export
-from .store.folder import new_run
+from .store.folder import OWN_FILES, new_run
 from .store.manifest import LEARNT, Manifest, load_model, open_run, read_manifest, save_model
 from .store.publishing import step_facts, write_answers
 
@@ -88,31 +88,31 @@ class Run:
         ray: str | None = None,
     ) -> None:
         """Score files of any size into a .parquet, .csv or .jsonl file, and their aspects too."""
-        outputs = [Path(path) for path in (out, aspects) if path is not None]
-        inputs = (
-            ()
-            if is_frame(data)
-            else build(as_node(data, "--data", Path.cwd()), tuple[Path, ...], "data")
-        )
-        taken = {path.resolve() for path in (*find_paths(inputs), *self.folder.glob("*.parquet"))}
-        for output in outputs:
-            check_ending(output)
-            if output.resolve() in taken:
-                raise EngineError(f"writing {output} would overwrite a file in use; name another")
-            taken.add(output.resolve())
-            output.parent.mkdir(parents=True, exist_ok=True)
+        outputs = self._outputs(data, out, aspects)
+        Path(out).parent.mkdir(parents=True, exist_ok=True)
         source = self._open(data, set)
         say(describe_columns(source.facts))
-        with self._scored(source, outputs[0].parent, ray) as tables:
-            for table, output in zip(tables, outputs, strict=False):
+        with self._scored(source, Path(out).parent, ray) as tables:
+            for table, output in zip(tables, outputs.values(), strict=False):
                 export(table, output)
         for note in source.facts.notes:
             say(note)
 
     def report(
-        self, data: Posts, out: str | PathLike[str], *, set: Settings = (), ray: str | None = None
+        self,
+        data: Posts,
+        out: str | PathLike[str],
+        *,
+        answers: str | PathLike[str] | None = None,
+        aspects: str | PathLike[str] | None = None,
+        set: Settings = (),
+        ray: str | None = None,
     ) -> "Run":
-        """The full report on new posts, with this run's aspects and model, as a new run folder."""
+        """The full report on new posts, with this run's aspects and model, as a new run folder.
+
+        Its two tables are also written to `answers` and `aspects`, as by `predict_file`.
+        """
+        outputs = self._outputs(data, answers, aspects, *(Path(out, name) for name in OWN_FILES))
         if Path(out).resolve() == self.folder.resolve():
             raise EngineError(f"{out} is the run itself; give the new report a folder of its own")
         (manifest, model), source = self._saved, self._open(data, set, filtered=True)
@@ -139,6 +139,8 @@ class Run:
                 demonstration=manifest.demonstration,
             )
             summary = write_report(folder, facts)
+        for table, output in outputs.items():
+            export(pl.scan_parquet(Path(out, f"{table}.parquet"), glob=False), output)
         return Run(Path(out).absolute(), self._registry, summary)
 
     def sample(
@@ -162,6 +164,27 @@ class Run:
         if kept:
             say(f"The {kept:,} labels of {studied.gold_file} are kept, above the new rows.")
         return drawn
+
+    def _outputs(
+        self,
+        data: Posts,
+        posts: str | PathLike[str] | None,
+        aspects: str | PathLike[str] | None,
+        *others: Path,
+    ) -> dict[str, Path]:
+        """The file for each table that is wanted, once it is sure to overwrite nothing in use."""
+        outputs = {
+            name: Path(file) for name, file in (("posts", posts), ("aspects", aspects)) if file
+        }
+        node = as_node(() if is_frame(data) else data, "--data", Path.cwd())
+        inputs = find_paths(build(node, tuple[Path, ...], "data"))
+        taken = {path.resolve() for path in (*inputs, *others, *self.folder.glob("*.parquet"))}
+        for output in outputs.values():
+            check_ending(output)
+            if output.resolve() in taken:
+                raise EngineError(f"writing {output} would overwrite a file in use; name another")
+            taken.add(output.resolve())
+        return outputs
 
     @cached_property
     def _saved(self) -> tuple[Manifest, Model]:

@@ -28,7 +28,7 @@ class Fitted:
 
         A row's result must not depend on the other rows, and there may be no rows at all.
         """
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} needs an `apply` method")
 
     def save(self, folder: Path) -> None:
         """Write all that `Stage.load` needs into an empty folder, without pickle."""
@@ -67,6 +67,9 @@ class Stage(Fitted):
 
 @frozen
 class Unsupervised(Stage):
+    learns_from_posts: ClassVar[bool] = True
+    """False if `fit` only loads and checks something. One fit then serves all folds and seeds."""
+
     def fit(self, inputs: Inputs, seed: int) -> Fitted:
         """Learn from the training rows, which hold one post of each group of copies."""
         return self

@@ -186,3 +186,19 @@ def test_no_part_of_a_handle_becomes_a_word_of_the_report(tmp_path):
     assert "tram" in written and not any(
         part in written for part in ("quixote", "zabriskie", "wozniak")
     )
+
+
+def test_a_report_and_its_answers_come_from_one_pass(tmp_path, posts):
+    finished = run(tmp_path / "run", posts, *LINEAR)
+    posts.tail(50).write_csv(new := tmp_path / "new.csv")
+    words = "predict", finished.folder, "--data", new, "--report", tmp_path / "next", "--out"
+    assert command(*words, tmp_path / "next" / "answers.csv").stderr.count("taking text") == 1
+    answers = pl.read_csv(tmp_path / "next" / "answers.csv")
+    assert answers["sentiment"].equals(finished.predict(posts.tail(50))["sentiment"])
+    assert "in use" in command(*words, new).stderr
+
+
+def test_a_model_that_gives_one_label_is_not_passed_off_as_a_finding(tmp_path, posts):
+    stump = {"classifier": "logistic-regression", "c": 1e-6, "class_weights": False}
+    finished = run(tmp_path / "run", posts.select("text"), VADER, *LINEAR[:2], stump)
+    assert "may have learnt nothing" in " ".join(finished.summary.split())

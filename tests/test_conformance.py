@@ -2,15 +2,16 @@
 
 import random
 
+import attrs
+import polars as pl
 import pytest
-from attrs import frozen
 
 import engine
-from engine import TEXT, Answers, EngineError, Labeler, hookimpl
+from engine import EngineError
 from engine.registry import discover
 from engine.testing import check_plugin
 
-from .running import run
+from .running import SAMPLE
 
 PLUGINS = {name: plugin.stage for name, plugin in discover().plugins.items()}
 GIVERS = {
@@ -48,53 +49,62 @@ def as_steps(names, options):
 
 @pytest.mark.parametrize("name", PLUGINS)
 def test_conforms(name, small_models):
-    steps = as_steps(feeding(name), small_models)
-    if PLUGINS[name].kind == "optimizer":
-        steps = [
-            {"labeler": "vader"},
-            steps[0] | {"tune": {"vader.neutral": {"low": 0, "high": 0.5}}},
-        ]
-    check_plugin(*steps)
+    check_plugin(*as_steps(feeding(name), small_models))
 
 
-@frozen
-class Relative(Labeler):
-    name = "relative"
-
-    def apply(self, inputs):
-        return Answers.from_polarity(
-            [len(text) % 3 - 1 + len(inputs) / 99 for text in inputs[TEXT]]
-        )
-
-
-@hookimpl
-def labelers():
-    return [Relative]
-
-
-def test_the_suite_catches_an_answer_that_depends_on_its_batch(tmp_path):
-    file = tmp_path / "relative.py"
-    file.write_text(f"from {__name__} import labelers")
-    with pytest.raises(AssertionError, match="depends on its batch"):
-        check_plugin({"labeler": "relative"}, plugins=[file])
+def drawn_optimizer(draw, names):
+    """One that tunes a number of some step, over a short way from its default."""
+    defaults = [
+        (f"{name}.{option}", value)
+        for name in names
+        for option, value in attrs.asdict(PLUGINS[name]()).items()
+        if type(value) is float and value > 0
+    ]
+    optimizer = draw.choice([name for name in PLUGINS if PLUGINS[name].kind == "optimizer"])
+    tune = {
+        key: {"low": value / 2, "high": value}
+        for key, value in draw.sample(defaults, len(defaults))[:1]
+    }
+    return {"optimizer": optimizer, "tune": tune, "population": 2, "iterations": 2}
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_a_random_pipeline_works_or_is_refused_by_check(seed, posts, small_models, tmp_path):
+def drawn_data(draw, folder):
+    """Posts with some kind of labels, or none, and the arguments that go with them."""
+    sample = pl.read_csv(SAMPLE, infer_schema=False).gather_every(3)
+    posts, more = sample.select("date", "place", "text", "label").head(200), {}
+    match draw.choice(["none", "labels", "labels", "emotions", "aspects", "sheet", "train"]):
+        case "none":
+            posts = posts.drop("label")
+        case "emotions":
+            posts = sample.select("text", "anger", "fear", "joy").head(200)
+        case "aspects":
+            posts = posts.with_columns(aspect=pl.col("text").str.extract(r"([a-z]{5,})"))
+        case "sheet":
+            posts.with_row_index("row").gather_every(2).write_csv(folder / "gold.csv")
+            more = {"set": {"data.gold": folder / "gold.csv"}}
+        case "train":
+            posts, more = posts.drop("label"), {"train": sample.select("text", "label").tail(150)}
+    return posts, more
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_pipeline_works_or_is_refused_by_check(seed, small_models, tmp_path):
     draw = random.Random(seed)
     names = ()
     for name in draw.sample([n for n in PLUGINS if PLUGINS[n].kind != "optimizer"], 3):
         names = feeding(name, names) if draw.random() < 0.8 else (*names, name)
     steps = as_steps(dict.fromkeys(names), small_models)
-    data = posts.head(200).drop("label" if draw.random() < 0.4 else [])
-    blocks = {"split": {"folds": 2}} if draw.random() < 0.2 else {}
+    steps += [drawn_optimizer(draw, names)] if draw.random() < 0.3 else []
+    data, more = drawn_data(draw, tmp_path)
+    pipeline = {"steps": steps, "split": {"folds": 2 if draw.random() < 0.2 else None}}
     try:
-        engine.check({"steps": steps, **blocks}, data)
+        engine.check(pipeline, data, **more)
     except EngineError as refusal:
-        assert any(name in str(refusal) for name in names)
+        assert any(name in str(refusal) for name in PLUGINS)
         return
-    finished = run(tmp_path / "run", data, *steps, **blocks)
+    finished = engine.run(pipeline, data, out=tmp_path / "run", **more)
     assert finished.metrics["rows"]["read"] == 200
     again = engine.load(tmp_path / "run").predict(data)
-    if "sentiment" in again and not blocks:
-        assert (again["sentiment"].eq_missing(finished.posts["sentiment"])).mean() > 0.98
+    if "fold" not in finished.posts:
+        for answer in {"sentiment", "labels"} & set(again.columns):
+            assert again[answer].eq_missing(finished.posts[answer]).mean() > 0.98

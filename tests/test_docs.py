@@ -33,14 +33,19 @@ def test_the_readmes_pipeline_is_ready_to_run():
     engine.check(yaml.safe_load(blocks("README.md", "yaml")[0]), SAMPLE)
 
 
+def test_the_tuning_example_is_ready_to_run():
+    engine.check({"steps": yaml.safe_load(blocks("docs/pipelines.md", "yaml")[1])}, SAMPLE)
+
+
 def test_the_plugins_in_the_guide_conform(tmp_path):
-    (file := tmp_path / "mine.py").write_text("\n".join(blocks("docs/plugins.md", "python")[:4]))
+    (file := tmp_path / "mine.py").write_text("\n".join(blocks("docs/plugins.md", "python")[:5]))
     tune = {"centroid.sharpness": {"low": 1, "high": 50}}
     letters, centroid = {"extractor": "letters"}, {"classifier": "centroid"}
     check_plugin({"labeler": "shouting"}, plugins=[file])
     check_plugin(letters, plugins=[file])
     check_plugin(letters, centroid, plugins=[file])
     steps = [letters, centroid, {"optimizer": "hill-climb", "tune": tune, "iterations": 2}]
-    check_plugin(*steps, plugins=[file])
+    check_plugin({"optimizer": "hill-climb"}, plugins=[file])
+    check_plugin({"classifier": "word-bag", "epochs": 2}, plugins=[file])
     finished = engine.run({"steps": steps}, SAMPLE, out=tmp_path / "run", plugins=[file])
     assert finished.metrics["scores"][0]["step"] == "centroid"

@@ -9,12 +9,13 @@ from weakref import WeakValueDictionary
 
 import polars as pl
 
+from ..errors import EngineError
 from ..kinds import ASPECTS, PLACES, SENTIMENT, TARGET
 from ..planning.pipeline import GOLD, Step
 from ..planning.wiring import last_giving, lineage, parents, teachers
 from ..progress import say
 from ..scoring.crews import Crew
-from ..stages import Classifier, Fitted, Unsupervised
+from ..stages import Classifier, Fitted, Stage, Unsupervised
 from ..store.cache import Cache, stage_version
 from .lessons import ASPECT_SOURCE, prepare_lesson
 from .material import Material, Sample
@@ -24,9 +25,16 @@ from .workbench import FittedStep, Model, Workbench
 
 class Fitter:
     def __init__(
-        self, seed: int, cache: Cache, bench: Workbench, cluster: Crew | None = None
+        self,
+        seed: int,
+        whole: Material,
+        cache: Cache,
+        bench: Workbench,
+        cluster: Crew | None = None,
     ) -> None:
-        self.seed, self.cache, self.bench, self.cluster = seed, cache, bench, cluster
+        """`whole` is the material with no fold held out."""
+        self.seed, self.whole, self.cache = seed, whole, cache
+        self.bench, self.cluster = bench, cluster
         self._known: WeakValueDictionary[str, FittedStep] = WeakValueDictionary()
         self.settled: Model = {}
         """Steps to take as they are, whatever the material."""
@@ -40,7 +48,7 @@ class Fitter:
         """
         models: list[Model] = [{} for _ in variants]
         for steps in zip(*variants, strict=True):
-            samples = _samples(steps[0], variants[0], material)
+            samples = _samples(steps[0], variants[0], self.whole if _loads(steps[0]) else material)
             name, keys = steps[0].name, []
             found: Model = {}
             pending: Model = {}
@@ -60,15 +68,8 @@ class Fitter:
                 fitted = found.get(key) or pending[key]
                 if keep and fitted.folder is None:
                     self._keep(fitted, samples[0])
-                model[name] = self._known[key] = self._by_state(fitted)
+                model[name] = self._known[key] = fitted
         return models
-
-    def _by_state(self, step: FittedStep) -> FittedStep:
-        """One step for all fits that came to the same state, as an encoder's do in every fold."""
-        if not step.folder or not (state := self.cache.checksums(step.folder)):
-            return step
-        step.key = digest(_recipe(step.step, step.parents), state, step.towards_aspects)
-        return self._known.setdefault(step.key, step)
 
     def _keep(self, step: FittedStep, sample: Sample) -> None:
         step.pieces = tuple(step.fitted.describe())
@@ -91,7 +92,7 @@ class Fitter:
         learnt = [sample.text_digest for sample in samples] if _learns(step) else []
         if step.teacher == GOLD:
             learnt.append(samples[0].gold_digest)
-        key = digest(_recipe(step, sources), learnt and (learnt, self.seed))
+        key = digest(_recipe(step, sources), learnt and (learnt, self._seed(step)))
         english_only = step.stage.english_only or bool(teacher and teacher.english_only)
         return FittedStep(step, key, sources, None, towards_aspects, english_only)
 
@@ -117,11 +118,18 @@ class Fitter:
             start, results = time.perf_counter(), []
             for step, given in zip(steps, inputs, strict=True):
                 assert isinstance(step.step.stage, Unsupervised)
-                results.append(step.step.stage.fit(given, self.seed))
+                results.append(step.step.stage.fit(given, self._seed(step.step)))
         else:
             start, results = time.perf_counter(), [step.step.stage for step in steps]
         for step, fitted in zip(steps, results, strict=True):
+            if not isinstance(fitted, Fitted):
+                raise EngineError(
+                    f"{stage.name}'s fit must return an engine.Fitted, not {type(fitted).__name__}"
+                )
             step.fitted, step.seconds = fitted, (time.perf_counter() - start) / len(steps)
+
+    def _seed(self, step: Step) -> int:
+        return 0 if _loads(step) else self.seed
 
     def _restore(self, step: FittedStep) -> FittedStep | None:
         if not (entry := self.cache.find(step.key)):
@@ -139,14 +147,30 @@ def _recipe(step: Step, sources: Model) -> tuple[object, ...]:
     return step.name, stage_version(step.stage), links, keys, step.teacher
 
 
+def save_fitted(stage: Stage, fitted: Fitted, folder: Path) -> None:
+    """Save a state, unless it is plain that it could not be loaded again."""
+    fitted.save(folder)
+    if not isinstance(fitted, Stage) and type(stage).load is Stage.load:
+        raise EngineError(f"{stage.name} learns something, so it needs a `load` method")
+    if not any(folder.iterdir()):
+        try:
+            stage.load(folder)
+        except FileNotFoundError:
+            raise EngineError(f"{type(fitted).__name__} needs a `save` method") from None
+
+
 def _save(step: FittedStep, entry: Path) -> None:
     (entry / "state").mkdir()
-    step.fitted.save(entry / "state")
+    save_fitted(step.step.stage, step.fitted, entry / "state")
     (entry / "step.json").write_text(json.dumps({**step.record(), "seconds": step.seconds}))
 
 
 def _learns(step: Step) -> bool:
     return getattr(type(step.stage), "fit", Unsupervised.fit) is not Unsupervised.fit
+
+
+def _loads(step: Step) -> bool:
+    return isinstance(step.stage, Unsupervised) and not step.stage.learns_from_posts
 
 
 def _samples(step: Step, steps: Sequence[Step], material: Material) -> list[Sample]:

@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 
 from ..answers import Answers
 from ..batches import concatenate, take
-from ..errors import EngineError
 from ..exhibits import Piece, read_pieces, spell_pieces
 from ..inputs import Inputs, Need
-from ..kinds import ASPECTS, TARGET, Kind
+from ..kinds import ASPECTS, SENTIMENT, TARGET, Kind
 from ..planning.pipeline import Step
 from ..progress import progress
 from ..reading.language import is_english
 from ..stages import Fitted
 from ..store.cache import Cache
+from .accepting import accept
 from .recall import Recall
 from .rows import Rows, digest
 
@@ -177,21 +177,10 @@ class Workbench:
         with progress(f"Applying {name}", len(rows)) as advance:
             for first in range(0, max(len(rows), 1), stage.batch_rows):
                 chosen = np.arange(first, min(first + stage.batch_rows, len(rows)))
-                given = fitted.apply(inputs.take(chosen))
-                values = dict(
-                    zip(stage.gives, given if len(stage.gives) > 1 else [given], strict=True)
-                )
-                for kind, value in values.items():
-                    if (
-                        isinstance(value, list | Answers)
-                        and kind.per_row
-                        and len(value) != len(chosen)
-                    ):
-                        raise EngineError(
-                            f"{name} gave {len(value)} results for {len(chosen)} rows"
-                        )
-                    if isinstance(value, Answers) and step.english_only:
-                        values[kind] = _only(value, self.english(take(rows.text, chosen)))
+                values = accept(stage, fitted.apply(inputs.take(chosen)), len(chosen))
+                if step.english_only and SENTIMENT in values:
+                    english = self.english(take(rows.text, chosen))
+                    values[SENTIMENT] = _only(values[SENTIMENT], english)
                 batches.append(values)
                 advance(len(chosen))
         return _joined(batches), time.perf_counter() - start

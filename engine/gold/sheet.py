@@ -22,6 +22,7 @@ from .slips import meant_labels
 
 COMPARED = 1000
 """Only the start of a post is compared, since a spreadsheet cuts long cells."""
+_SKIPS = ["skip", "skipped", "unsure", "not sure", "n/a", "na", "idk"]
 NONE = "(none of these)"
 """In a sheet with a column for each label, the column that marks a post with no label."""
 
@@ -57,7 +58,7 @@ def _read(frame: pl.DataFrame, file: str, codes: Mapping[str, str]) -> pl.DataFr
     sheet = {
         "row": numbers(cells["row"].str.replace_all(r"[,.\s](\d{3})\b", "$1")),
         "text": repair(cells["text"]),
-        "gold": gold.list.filter(pl.element() != NONE) if multi else gold,
+        "gold": gold.list.filter(pl.element() != NONE) if multi else gold.replace(_SKIPS, None),
         "_aspect": present(cells.get("aspect", cells["text"].clear(len(frame)))).str.strip_prefix(
             "'"
         ),

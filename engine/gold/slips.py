@@ -9,7 +9,6 @@ from ..answers import SENTIMENTS
 
 OFTEN = 5
 """A label that is used this often is no slip."""
-_NO_LABEL = ("skip", "skipped", "unsure", "not sure", "n/a", "na", "idk")
 
 
 def meant_labels(typed: Iterable[str]) -> dict[str, str | None]:
@@ -33,7 +32,7 @@ def meant_labels(typed: Iterable[str]) -> dict[str, str | None]:
                 near = []
             # Among sentiments, a word that is used again and again, such as `mixed`, is a class.
             is_class = any(map(str.isalnum, label)) and not (sentiments and count < OFTEN)
-            if label in SENTIMENTS or (is_class and not near and label not in _NO_LABEL):
+            if label in SENTIMENTS or (is_class and not near):
                 meanings[label] = label
             else:
                 meanings[label] = near[0] if len(near) == 1 else None

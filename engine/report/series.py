@@ -55,37 +55,22 @@ def volume(study: Study) -> Figure:
 
 def over_time(study: Study, key: str | None, name: str, title: str) -> list[Figure]:
     """Shares by the unit of time, in a panel for each of a key's commonest values, if any."""
-    keys = [key] if key else []
-    frame, labels = shares(study, *keys, "time"), leading(study, 4 if key else PANELS)
-    drawn = _drawn(frame, key, labels)
+    keys, labels = [key] if key else [], leading(study, 4 if key else PANELS)
+    frame, drawn, caption = _worth_drawing(study, keys, labels)
     if drawn.is_empty():
         return []
-    caption = f"Bands are 95% intervals. {COUNTED[study.count]}"
-    thick = drawn.filter(pl.col("distinct") >= THIN)
-    if thinned := len(drawn) > len(thick) >= len(drawn) / 2:
-        drawn = thick
-        caption += f" A {study.every} with under {THIN} distinct texts is left out."
-    if study.basis.corrects:
-        # A line through corrected and uncorrected shares would jump by the labeler's error.
-        plain, corrected = shares(study, *keys, "time", corrected=False), drawn.filter("corrected")
-        frame = beside(frame, "uncorrected", plain)
-        few = f"{len(drawn) - len(corrected)} of {len(drawn)} shares have too few gold labels"
-        if 2 * len(corrected) < len(drawn):
-            drawn = _drawn(plain, key, labels).filter(pl.col("distinct") >= THIN * thinned)
-            caption += f" These are uncorrected, since {few}."
-        else:
-            caption += (
-                " These are corrected"
-                + f"; {few} and are left out" * (len(corrected) < len(drawn))
-                + "."
-            )
-            drawn = corrected
     if drawn["dominated_by"].is_not_null().any():
         caption += " At a cross, one text or one author makes up a quarter or more."
     starts = pl.col("slot").diff().ne_missing(1)
     drawn = drawn.with_columns(slot=pl.col("time").replace_strict(_slots(study))).with_columns(
         stretch=starts.cum_sum().over(*keys, "label"),
         alone=(starts & starts.shift(-1).fill_null(True)).over(*keys, "label"),
+    )
+    # With no line to tell them apart, the labels' intervals stand side by side.
+    gap = min(0.02 * (max(_slots(study).values()) + 1), 0.6 / len(labels))
+    nudges = {label: (at - (len(labels) - 1) / 2) * gap for at, label in enumerate(labels)}
+    drawn = drawn.with_columns(
+        pl.col("slot") + pl.col("alone") * pl.col("label").replace_strict(nudges)
     )
     fields = ("time", "slot", "label", "share", "low", "high", "posts", "stretch", "alone")
     shown = [
@@ -106,9 +91,32 @@ def over_time(study: Study, key: str | None, name: str, title: str) -> list[Figu
     return [Figure(name, title, table(study, frame), chart, caption, shown)]
 
 
-def _drawn(frame: pl.DataFrame, key: str | None, labels: list[str]) -> pl.DataFrame:
-    panels = pl.col(key).is_in(commonest(frame, key, PANELS)) if key else True
-    return frame.filter(pl.col("label").is_in(labels), panels)
+def _worth_drawing(
+    study: Study, keys: list[str], labels: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame, str]:
+    """All the shares, those to draw, and a caption that says which these are."""
+    frame, caption = (
+        shares(study, *keys, "time"),
+        f"Bands are 95% intervals. {COUNTED[study.count]}",
+    )
+    chosen = pl.col("label").is_in(labels)
+    for key in keys:
+        chosen &= pl.col(key).is_in(commonest(frame, key, PANELS))
+    thick = chosen & (pl.col("distinct") >= THIN)
+    if len(frame.filter(chosen)) > len(frame.filter(thick)) >= len(frame.filter(chosen)) / 2:
+        chosen = thick
+        caption += f" A {study.every} with under {THIN} distinct texts is left out."
+    drawn = frame.filter(chosen)
+    if not study.basis.corrects:
+        return frame, drawn, caption
+    # A line through corrected and uncorrected shares would jump by the labeler's error.
+    plain, corrected = shares(study, *keys, "time", corrected=False), drawn.filter("corrected")
+    frame = beside(frame, "uncorrected", plain)
+    few = f"{len(drawn) - len(corrected)} of {len(drawn)} shares have too few gold labels"
+    if 2 * len(corrected) < len(drawn):
+        return frame, plain.filter(chosen), f"{caption} These are uncorrected, since {few}."
+    left_out = f"; {few} and are left out" if len(corrected) < len(drawn) else ""
+    return frame, corrected, f"{caption} These are corrected{left_out}."
 
 
 def _slots(study: Study) -> dict[str, int]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 from ..fitting.workbench import FittedStep
-from ..registry import FILE_MODULES
+from ..plugin_files import FILE_MODULES
 
 Job = Callable[[Any], Any]
 Mapper = Callable[[Iterable[Any]], Iterator[Any]]

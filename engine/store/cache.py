@@ -16,7 +16,7 @@ import platformdirs
 from attrs import frozen
 
 from ..planning.options import option_types
-from ..registry import FILE_MODULES
+from ..plugin_files import FILE_MODULES
 from ..stages import Stage
 
 MAX_BYTES = 20 * 2**30
@@ -66,11 +66,6 @@ class Cache:
         """The entries whose keys begin so."""
         found = (self.find(entry.name) for entry in sorted(self.folder.glob(f"{prefix}*")))
         return [entry for entry in found if entry]
-
-    def checksums(self, part: Path) -> dict[str, str]:
-        """Those of the files in a folder of an entry."""
-        known = json.loads((part.parent / _CHECKSUMS).read_bytes())
-        return {name: found for name, found in known.items() if name.startswith(f"{part.name}/")}
 
     def entry(self, key: str, write: Callable[[Path], object]) -> Path:
         return self.find(key) or self.add(key, write)

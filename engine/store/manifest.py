@@ -17,7 +17,7 @@ from ..planning.document import as_node
 from ..planning.options import build, spell
 from ..planning.pipeline import build_step
 from ..planning.wiring import parents
-from ..registry import Registry
+from ..registry import KINDS, Registry
 from .cache import installed
 from .folder import MANIFEST, PRODUCT, is_run, recover
 
@@ -44,7 +44,8 @@ def save_model(run: Path, manifest: Manifest, model: Model) -> None:
     steps = []
     for number, fitted in enumerate(model.values()):
         assert fitted.folder
-        shutil.copytree(fitted.folder, run / "model" / str(number))
+        # Without the files' modes, since safetensors lets only the owner read them.
+        shutil.copytree(fitted.folder, run / "model" / str(number), copy_function=shutil.copyfile)
         steps.append(
             {
                 "step": fitted.step.spelled(),
@@ -88,6 +89,11 @@ def load_model(run: Path, registry: Registry) -> tuple[Manifest, Model]:
     saved = open_run(run)
     model: Model = {}
     for number, entry in enumerate(saved["steps"]):
+        plugin = entry["step"][next(kind for kind in KINDS if kind in entry["step"])]
+        if plugin not in {*registry.plugins, *registry.broken}:
+            raise EngineError(
+                f"{run} needs the plugin {plugin!r}; install it, or give its file with --plugin"
+            )
         step = build_step(as_node(entry["step"], str(run / MANIFEST), run), registry)
         links = tuple(
             evolve(need, steps=tuple(entry["inputs"][need.kind.name]))

@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor
 
+from ..errors import EngineError
 from ..exhibits import Piece
 from ..inputs import Examples, Lesson
 from ..progress import progress
@@ -21,6 +22,8 @@ def fit(stage: Classifier, lesson: Lesson, seed: int) -> Trained:
     blueprint = stage.blueprint(lesson, seed)
     with seeded(seed):
         network = stage.network(len(lesson.train.labels.classes), blueprint)
+        if not isinstance(network, Network):
+            raise EngineError(f"{stage.name}'s network must be an engine.training.Network")
         head, pieces = train(network.to(choose_device(stage.device)), stage, lesson, seed)
     return Trained(network, head, blueprint, pieces)
 

@@ -69,7 +69,7 @@ class Judge:
 
     @cached_property
     def _fitter(self) -> Fitter:
-        fitter = self.fitter or Fitter(self.seed, Cache.of_user(), Workbench())
+        fitter = self.fitter or Fitter(self.seed, self.material, Cache.of_user(), Workbench())
         fitter.settled = self.settled
         return fitter
 

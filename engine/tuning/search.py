@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from ..errors import suggest
+from ..errors import EngineError, suggest
 from ..exhibits import Piece
 from ..fitting.fitter import Fitter, needed_for
 from ..fitting.material import Material
@@ -57,7 +57,8 @@ def judged_step(optimizer: Step, steps: Sequence[Step], supply: Supply) -> Step:
     if not affected:
         raise optimizer.error(
             f"no labeler or classifier before {optimizer.name} depends on all that it tunes "
-            f"({', '.join(sorted(tuned))}), so there is no score to improve"
+            f"({', '.join(sorted(tuned))}), so there is no score to improve. "
+            "`engine plugins NAME` shows what each step takes"
         )
     judged = affected[-1]
     if judged.teacher is None and not supply.gold:
@@ -128,9 +129,14 @@ def _trials(optimizer: Step, axes: Sequence[Axis], scoring: Scoring, seed: int) 
     with progress(f"Searching with {optimizer.name}", stage.iterations) as advance:
         for iteration in range(1, stage.iterations + 1):
             try:
-                points = (next(search) if costs is None else search.send(costs)).tolist()
+                population = np.asarray(next(search) if costs is None else search.send(costs))
             except StopIteration:
                 break
+            if population.shape[1:] != (len(axes),) or not (np.abs(population) <= 1 + 1e-9).all():
+                raise EngineError(
+                    f"{stage.name} must yield arrays of points by options, from -1 to 1"
+                )
+            points = population.tolist()
             keys = [repr(decode(point)) for point in points]
             new = {key: decode(p) for key, p in zip(keys, points, strict=True) if key not in known}
             if new:

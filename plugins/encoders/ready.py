@@ -15,6 +15,7 @@ from engine.training.devices import choose_device
 from engine.training.network import real_tokens
 
 from ..text.clauses import clause
+from ..text.social import model_text
 from .encoder import Encoder, check_rows, mean_over
 from .layers import classify
 from .tokenizing import Question
@@ -62,11 +63,13 @@ class Ready(Fitted):
         return [Question(clause(text, target) if target else text) for text, target in rows]
 
     def run(self, inputs: Inputs) -> tuple[Tensor, dict[str, NDArray[Any]]]:
-        """The outputs and details. A clause is often its whole post, and is then read once."""
+        """The outputs and details. Posts that differ only in links and handles are read once."""
         questions = self.questions(inputs)
-        distinct = {question: at for at, question in enumerate(dict.fromkeys(questions))}
-        rows = np.fromiter(map(distinct.get, questions), np.int64, len(questions))
-        encoded = self.encoder.tokenize(list(distinct))
+        texts = [model_text(question.text) for question in questions]
+        distinct = dict(zip(texts, questions, strict=True))
+        position = {text: at for at, text in enumerate(distinct)}
+        rows = np.fromiter(map(position.get, texts), np.int64, len(texts))
+        encoded = self.encoder.tokenize(list(distinct.values()))
         details = {name: column[rows] for name, column in encoded.details.items()}
         return self.encoder.score(encoded, self.outputs)[rows], details
 

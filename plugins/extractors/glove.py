@@ -16,6 +16,7 @@ class Glove(Extractor):
     name = "glove"
     needs = (TOKENS,)
     gives = (EMBEDDINGS, VECTORS)
+    learns_from_posts = False
 
     path: Path | None = None
     """A text file, which may be gzipped, with a word and its numbers on each line."""

@@ -101,6 +101,7 @@ class FindPlaces(Extractor):
     needs = (LOCATIONS,)
     gives = (PLACES,)
     batch_rows = 100_000
+    learns_from_posts = False
 
     country: str | None = None
     """Take only this country's cities, by its name or ISO code; it settles shared names too."""

@@ -20,6 +20,7 @@ class SentenceEmbeddings(Extractor):
     name = "sentence-embeddings"
     gives = (VECTORS,)
     batch_rows = 4096
+    learns_from_posts = False
 
     encoder: ModelName = MINILM
     """A model on the Hugging Face Hub, or a folder that holds one."""

@@ -64,6 +64,7 @@ class StaticEmbeddings(Extractor):
 
     name = "static-embeddings"
     gives = (EMBEDDINGS, VECTORS)
+    learns_from_posts = False
 
     encoder: ModelName = MINILM
     """A model on the Hugging Face Hub, or a folder that holds one."""

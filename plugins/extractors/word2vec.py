@@ -37,6 +37,10 @@ class Word2Vec(Extractor):
     vocabulary: int = field(default=200_000, validator=validators.ge(1))
     """The most words to keep: the commonest, or the first in the file."""
 
+    @property
+    def learns_from_posts(self) -> bool:  # type: ignore[override]
+        return self.path is None
+
     def check(self) -> None:
         if self.path:
             require_file(self.path)

@@ -40,6 +40,7 @@ class Pretrained(Labeler):
     name = "pretrained"
     needs = (TEXT, TARGET)
     batch_rows = 2048
+    learns_from_posts = False
 
     model: ModelName = "cardiffnlp/twitter-roberta-base-sentiment-latest"
     """A sentiment model on the Hugging Face Hub, or a folder that holds one."""

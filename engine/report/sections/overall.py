@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import polars as pl
+
 from ...answers import SENTIMENTS, in_order
 from ...database import has_label
 from ...measures.correction import ENOUGH
@@ -11,6 +13,8 @@ from ..charts import dot, leading, share_panels
 from ..section import Figure, Section
 from ..study import READABLE, Study
 from ..wording import COUNTED, UNITS, amount, described, listing, percent, share_of
+
+COLLAPSED = 0.98
 
 
 def overall(study: Study) -> Section:
@@ -103,6 +107,15 @@ def _cautions(study: Study) -> list[str]:
             f" To correct the shares, label a random sample (at least {ENOUGH} posts, better 300)"
             " drawn with “engine sample”, and give it as data.gold."
         )
+    whole = shares(study, count="distinct", corrected=False)
+    if basis.step and basis.step.learnt_from and not basis.multi and whole["distinct"][0] >= ENOUGH:
+        for label in whole.filter(pl.col("share") >= COLLAPSED)["label"]:
+            teacher = basis.step.learnt_from
+            cautions.append(
+                f"“{basis.step.name}” gives all or nearly all posts the label “{label}”, so it may"
+                " have learnt nothing. Give it more posts or epochs"
+                + ("." if teacher == "gold" else f", or set report.labels={teacher}.")
+            )
     if study.count != study.facts.report.count:
         cautions.append("The data has no author column, so shares count posts.")
     return cautions

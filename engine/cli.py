@@ -1,5 +1,6 @@
 """The `engine` command."""
 
+import gc
 import json
 import re
 import sys
@@ -222,6 +223,7 @@ def show_cache(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports and tokens make millions of objects, and no cycles.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()

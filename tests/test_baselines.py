@@ -167,3 +167,10 @@ def test_a_damaged_or_foreign_model_file_is_refused(name, damage, tmp_path):
     skops.io.dump(model.estimators, tmp_path / "estimators.skops")
     with pytest.raises(EngineError, match="damaged"):
         stage(name).load(tmp_path)
+
+
+def test_knn_keeps_a_bounded_sample_and_says_so():
+    chosen = classes(*[0, 1, 2] * 100)
+    model = fit(stage("knn", sample=60), examples(chosen))
+    assert model.estimators[0].n_samples_fit_ == 60 and "60 of 300" in next(model.describe()).text
+    assert np.mean(model.apply(examples(chosen, seed=1).inputs).index == chosen.argmax(1)) > 0.95

@@ -133,3 +133,11 @@ def test_no_two_labels_of_the_graph_share_a_line(size):
         heights = sorted(height for height, _ in labels)
         assert all(below - above >= 14 for above, below in pairwise(heights))
         assert heights[-1] < graph.chart["height"]
+
+
+def test_on_many_posts_the_number_is_chosen_on_some_and_the_topics_learnt_on_all(
+    posts, monkeypatch
+):
+    monkeypatch.setattr("engine_plugins.extractors.lda.TRIAL_POSTS", 60)
+    rows = exhibit(Lda(candidates=(1, 3, 9)).fit(tokens(posts), 0), "topics").rows
+    assert [row["training posts"] for row in rows] == [100] * 3

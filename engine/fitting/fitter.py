@@ -14,6 +14,7 @@ from ..kinds import ASPECTS, PLACES, SENTIMENT, TARGET
 from ..planning.pipeline import GOLD, Step
 from ..planning.wiring import last_giving, lineage, parents, teachers
 from ..progress import say
+from ..reading.language import start_detector
 from ..scoring.crews import Crew
 from ..stages import Classifier, Fitted, Stage, Unsupervised
 from ..store.cache import Cache, stage_version
@@ -61,6 +62,8 @@ class Fitter:
                 else:
                     pending[key] = planned
             if pending:
+                if any(step.stage.english_only for step in variants[0]):
+                    start_detector()
                 if keep and _learns(steps[0]):
                     say(f"Fitting {name}")
                 self._learn(list(pending.values()), samples)

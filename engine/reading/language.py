@@ -4,6 +4,7 @@ A post of mostly common English words is English. Only the rest go to py3langid.
 """
 
 import re
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib.metadata import distribution
 from itertools import islice
@@ -64,7 +65,7 @@ def _may_be_english(text: str) -> bool:
         if sum(word in _dictionary() for word in words) >= _PLAIN * len(words) and text.isascii():
             return True
         text = " ".join(words)
-    ranking = _detector().rank(text)
+    ranking = start_detector().result().rank(text)
     return bool(ranking[0][1] - dict(ranking)["en"] < _LEAD)
 
 
@@ -77,7 +78,8 @@ def _dictionary() -> set[str]:
 
 
 @cache
-def _detector() -> Any:
+def start_detector() -> Future[Any]:
+    """Unpacking its model takes over half a second, which other work can hide."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    return ThreadPoolExecutor(1).submit(LanguageIdentifier.from_model_file, MODEL_FILE)

@@ -49,6 +49,8 @@ TOP_WORDS = 10
 FEW_POSTS = 50
 """With fewer posts than this, no word is too common to keep."""
 POSTS_PER_TOPIC = 5
+TRIAL_POSTS = 10_000
+"""From twice this many posts, the numbers of topics are compared on a sample of this size."""
 
 
 def count_words(tokens: Tokens, words: dict[str, int]) -> Any:
@@ -154,14 +156,21 @@ class Lda(Extractor):
                 f"There are too few posts or words for {min(wanted)} topics; lda used {most}."
             )
         sizes = sorted({min(size, most) for size in wanted})
-        with progress("lda", self.iterations * len(sizes)) as advance:
-            tried = [self._sample(counts, size, seed, advance) for size in sizes]
-        presence = counts.sign().tocsc()
-        scores = [float(coherence(_tops(found), presence).mean()) for found in tried]
+        trial = counts
+        if len(sizes) > 1 and counts.shape[0] > 2 * TRIAL_POSTS:
+            trial = counts[np.random.default_rng(seed).permutation(counts.shape[0])[:TRIAL_POSTS]]
+        with progress("lda", self.iterations * (len(sizes) + (trial is not counts))) as advance:
+            tried = [self._sample(trial, size, seed, advance) for size in sizes]
+            presence = counts.sign().tocsc()
+            scores = [float(coherence(_tops(found), presence).mean()) for found in tried]
+            best = int(np.argmax(scores))
+            drawn = (
+                tried[best] if trial is counts else self._sample(counts, sizes[best], seed, advance)
+            )
         pieces: list[Piece] = [*map(Note, notes)]
         if len(sizes) > 1:
             pieces.append(_coherence_curve(sizes, scores))
-        return self._model(tried[int(np.argmax(scores))], words, forms, counts, pieces)
+        return self._model(drawn, words, forms, counts, pieces)
 
     def vocabulary(self, tokens: Tokens) -> tuple[dict[str, int], list[str]]:
         """The number of each token that topics are made of, and each number's written form."""

@@ -15,6 +15,7 @@ import engine
 from engine.planning.blocks import Data
 from engine.reading import open_posts
 
+ENGINE = Path(sys.executable).with_name("engine")
 SHIPPED = Path(__file__).parents[1] / "pipelines"
 
 
@@ -38,9 +39,10 @@ def run(steps, data, out, train=None, set=(), **blocks):
 
 def command(*words, cache):
     """The seconds that `engine` takes in a new process."""
-    given = [Path(sys.executable).with_name("engine"), *words]
     environment = os.environ | {"ENGINE_CACHE": cache}
-    return timed(subprocess.run, given, env=environment, check=True, stdout=sys.stderr)[0]
+    return timed(subprocess.run, [ENGINE, *words], env=environment, check=True, stdout=sys.stderr)[
+        0
+    ]
 
 
 def read(path):

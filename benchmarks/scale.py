@@ -1,5 +1,6 @@
 """Millions of posts. They are halves of two real tweets joined, so that no two are alike."""
 
+import os
 import subprocess
 import sys
 import time
@@ -8,8 +9,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import psutil
-from commands import ENGINE
-from running import SHIPPED, arguments, head, row, run, scratch, test_scores, validation_scores
+from running import (
+    ENGINE,
+    SHIPPED,
+    arguments,
+    head,
+    row,
+    run,
+    scratch,
+    test_scores,
+    validation_scores,
+)
 
 import engine
 
@@ -75,6 +85,26 @@ def lexicons(data, out, folder):
         row(name, size, f"{seconds:.0f}", f"{memory:.2f}")
 
 
+def whole(data, out, folder):
+    """From the file to a report, a sample, and a report that its labels correct."""
+    head("Posts", "Command", "Seconds", "Peak GB")
+    os.environ["ENGINE_CACHE"] = str(folder / "cache")
+    for size in 300_000, 3_000_000:
+        file, sheet = made_up(data, size, folder / "posts.csv"), folder / f"{size}.csv"
+        first = "run", SHIPPED / "quick.yaml", "--data", file, "--out", folder / "run"
+        for name, words in (
+            ("run", first),
+            ("sample", ("sample", folder / "run", "--out", sheet)),
+            ("run with 300 labels", (*first, "--set", f"data.gold={sheet}")),
+        ):
+            seconds, memory = watched(ENGINE, *words)
+            row(size, name, f"{seconds:.0f}", f"{memory:.2f}")
+            if name == "sample":  # Only the time matters here, so any labels will do.
+                pl.read_csv(sheet).with_columns(label=pl.Series(engine.SENTIMENTS * 100)).write_csv(
+                    sheet
+                )
+
+
 def streaming(data, out, folder):
     finished = run("quick", tweeteval(data), out / "quick-tweeteval")
     head("Posts", "Seconds", "Peak GB")
@@ -104,7 +134,7 @@ def scoring(data, out, folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (lexicons, streaming, student, scoring)}
+    parts = {part.__name__: part for part in (lexicons, whole, streaming, student, scoring)}
     given = arguments(__doc__, parts)
     with scratch() as folder:
         parts[given.part](given.data, given.out, Path(folder))

@@ -29,6 +29,14 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.parametrize("script", sorted(ROOT.glob("benchmarks/*.py")), ids=lambda file: file.name)
+def test_the_page_of_benchmarks_names_scripts_that_load(script, monkeypatch):
+    monkeypatch.syspath_prepend(script.parent)
+    runpy.run_path(script)
+    named = f"`{script.name}" in (ROOT / "docs" / "benchmarks.md").read_text("utf-8")
+    assert named != (script.stem in ("running", "teacher"))
+
+
 def test_the_readmes_pipeline_is_ready_to_run():
     engine.check(yaml.safe_load(blocks("README.md", "yaml")[0]), SAMPLE)
 

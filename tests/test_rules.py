@@ -10,6 +10,9 @@ import pytest
 
 import engine
 from engine import EngineError
+from engine.fitting.corpus import Corpus
+from engine.planning.blocks import Data, Split
+from engine.reading import open_posts
 
 from .running import LINEAR, ROOT, SAMPLE, VADER, command, digests, run
 
@@ -228,3 +231,11 @@ def test_the_quick_pipeline_opens_no_socket_and_loads_no_torch(tmp_path):
         subprocess.run(given, capture_output=True, text=True, check=True).stdout == "set() False\n"
     )
     assert engine.load(tmp_path / "run").metrics["demonstration"]
+
+
+def test_a_small_sample_of_a_large_file_keeps_the_splits_proportions(tmp_path):
+    posts = pl.DataFrame({"text": [f"the tram {number} is late" for number in range(5000)]})
+    corpus = Corpus.stage(open_posts(Data(), frame=posts), tmp_path / "staged")
+    parts = corpus.split(Split(sample=450))["_part"]
+    assert len(parts) == 450 and set(parts) == {"train", "validation"}
+    assert (parts == "validation").sum() == pytest.approx(50, abs=20)

@@ -10,24 +10,29 @@ SHORTEST_STEM = 20
 _ELLIPSIS = r"\s*(…|\.\.\.)[\s:]*$"
 # Sorted by text, the posts that a cut-off one may be the start of come right after it. Each
 # cut-off text reaches to itself plus the last code point, and whatever is in reach is one group.
+# Only texts that open like a cut-off one are sorted, and each opening apart, to bound the memory.
 # A print, by which another file knows a post, is of its start, since copies get cut off.
-GROUPS = """
-CREATE TABLE grouped AS
-WITH texts AS (
-    SELECT _key, bool_or(_cut) AS cut FROM posts WHERE _key IS NOT NULL GROUP BY _key
+GROUPS = f"""
+CREATE TABLE roots AS
+WITH opened AS (
+    SELECT _key, _cut, left(_key, {SHORTEST_STEM}) AS opening FROM posts
+), texts AS (
+    SELECT _key, opening, bool_or(_cut) AS cut FROM opened
+    WHERE opening IN (SELECT opening FROM opened WHERE _cut) GROUP BY ALL
 ), reached AS (
     SELECT _key, max(CASE WHEN cut THEN _key || chr(1114111) END)
-        OVER (ORDER BY _key ROWS UNBOUNDED PRECEDING) AS reach
+        OVER (PARTITION BY opening ORDER BY _key ROWS UNBOUNDED PRECEDING) AS reach
     FROM texts
-), roots AS (
-    SELECT md5_number(_key) AS whole, md5_number(if(_key < reach, reach, _key)) AS root FROM reached
 )
-SELECT row, min(row) OVER (PARTITION BY root) AS grp, print, gold, _split
+SELECT md5_number(_key) AS whole, md5_number(reach) AS root FROM reached WHERE _key < reach;
+
+CREATE TABLE grouped AS
+SELECT row, min(row) OVER (PARTITION BY coalesce(root, whole)) AS grp, print, gold, _split
 FROM (
     SELECT row, md5_number(_key) AS whole, gold IS NOT NULL AS gold, _split,
         (md5_number(left(_key, 40)) >> 65)::BIGINT AS print
     FROM posts WHERE _key IS NOT NULL
-) JOIN roots USING (whole)
+) LEFT JOIN roots USING (whole)
 """
 
 

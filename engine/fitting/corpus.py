@@ -123,7 +123,9 @@ class Corpus:
         chosen = pl.col("row").is_in(dealt.sample.implode())
         parts = []
         for batch in self.batches():
-            sample = batch.filter(chosen).with_columns(_gold_only=False)
+            # A copy, since a few rows' strings would keep all of their batch's in memory.
+            sample = pl.read_ipc(batch.filter(chosen).write_ipc(None).getvalue())
+            sample = sample.with_columns(_gold_only=False)
             parts += self.gold.fitting_rows(sample, batch, teaches) if self.gold else [sample]
         columns = (*COLUMNS, "gold", "group", "fold", "_part", "_print", "_drawn", "_gold_only")
         return pl.concat(part.select(columns) for part in parts)

@@ -16,7 +16,7 @@ WITH groups AS (
     SELECT grp, bool_or(gold) AS gold, max(_split) AS given, min(_split) = 'test' AS tested,
         bool_or(print IN (SELECT print FROM learnt)) AS learnt,
         bool_or(row IN (SELECT row FROM drawn)) AS drawn,
-        md5($seed || ':' || row_number() OVER (ORDER BY grp)) AS lot
+        ('0x' || left(md5($seed || ':' || row_number() OVER (ORDER BY grp)), 15))::BIGINT AS lot
     FROM grouped GROUP BY grp
 ), dealt AS (
     SELECT *, row_number() OVER (pile ORDER BY lot) - 1 AS place, count(*) OVER pile AS size,
@@ -39,11 +39,12 @@ SELECT row, grp AS "group", print AS _print, lot AS _lot, (turn % $folds)::INTEG
     ELSE coalesce(_split, part) END AS _part
 FROM grouped JOIN parts USING (grp)
 """
+# The lowest lots went to validation, so the sample goes by their remainders.
 _SAMPLE = """
 SELECT first(row ORDER BY _cut, row) AS row
 FROM posts JOIN sides USING (row) WHERE _part != 'test'
 GROUP BY "group", _part, _aspect, _start, gold
-ORDER BY gold IS NULL, min(_lot), 1 LIMIT $size
+ORDER BY gold IS NULL, min(_lot) % 1000000007, 1 LIMIT $size
 """
 _FEW_DRAWN = """
 SELECT 2 * count(DISTINCT "group") FILTER (_drawn) <= count(DISTINCT "group") FROM sides

@@ -49,7 +49,12 @@ def cross_fit(
             raise TooLittle(error.step, reason) from None
         for name in answering:
             duties.setdefault(name, []).append(Duty(fitted[name], held))
-    return duties
+    # A step that learns nothing is the same in every fold, and answers for all rows at once.
+    return {
+        name: own
+        for name, own in duties.items()
+        if any(duty.step is not model.get(name) for duty in own)
+    }
 
 
 def _questions(model: Model, answering: Sequence[str]) -> Model:

@@ -80,7 +80,8 @@ def _draw(rows: pl.LazyFrame, done: pl.DataFrame, size: int, seed: int) -> pl.Da
     They stay in the order drawn, so that any first part of the sheet is a random sample too.
     """
     text = [pl.col("group"), pl.col("aspect").str.to_lowercase()]
-    lots = np.random.default_rng(seed).random(rows.select(pl.len()).collect().item())
+    # A stream of its own, since the file itself may have been ordered or made with the same seed.
+    lots = np.random.default_rng([seed, *b"sample"]).random(rows.select(pl.len()).collect().item())
     left = rows.drop("gold").with_columns(lot=lots)
     left = left.join(done.lazy(), text, "anti", nulls_equal=True)
     first = left.filter(pl.col("lot") == pl.col("lot").min().over(text))

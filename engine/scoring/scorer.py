@@ -58,9 +58,7 @@ class Scorer:
     def score(self, batch: pl.DataFrame, bench: Workbench) -> tuple[pl.DataFrame, pl.DataFrame]:
         readable = batch.filter(pl.col("status") == "ok")
         rows = Rows.of(readable, self.has_aspects)
-        identity = (
-            frame_digest(readable.select(*COLUMNS, pl.col("^(fold|split)$"))) if self.cache else ""
-        )
+        identity = frame_digest(readable.select(COLUMNS)) if self.cache else ""
         targets = self._targets(readable, rows, identity, bench)
         posts = readable.select("row")
         aspects = targets.select(readable["row"].gather(targets["post"]), "aspect", "start", "end")
@@ -132,7 +130,7 @@ class Scorer:
         parts = []
         for duty in duties:
             mine = np.flatnonzero(readable.with_columns(_mine=duty.rows)["_mine"].to_numpy()[post])
-            key = (duty.step.key, identity, str(duty.rows))
+            key = (duty.step.key, identity, digest(mine.tobytes()))
             found = self._cached(key, _columns, duty.step, take(rows, mine), bench)
             parts.append(found.with_columns(_at=mine))
         every = pl.DataFrame({"_at": np.arange(len(rows))})

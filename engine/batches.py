@@ -21,13 +21,13 @@ def concatenate(values: Sequence[T]) -> T:
     return values[0] if len(values) == 1 else cast(T, _combine(values, _concatenate))
 
 
-def _is_column(value: object) -> bool:
+def is_column(value: object) -> bool:
     return isinstance(value, list | np.ndarray) or hasattr(value, "tocsr")
 
 
 def _combine(values: Sequence[Any], operation: Any, nested: bool = False) -> Any:
     first = values[0]
-    if _is_column(first):
+    if is_column(first):
         return operation(values)
     if isinstance(first, dict):
         return {key: _combine([value[key] for value in values], operation, True) for key in first}

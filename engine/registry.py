@@ -84,7 +84,9 @@ def _checked(stage: Any, base: type[Stage]) -> type[Stage]:
     if not isinstance(getattr(stage, "name", None), str) or "name" in attrs.fields_dict(stage):
         raise TypeError(f'{stage.__name__} needs a line such as name = "mine", with no type')
     if not all(isinstance(kinds, tuple | list) for kinds in (stage.needs, stage.gives)):
-        raise TypeError(f"{stage.name}'s needs and gives must be tuples, as in (engine.VECTORS,)")
+        raise TypeError(
+            f"{stage.name}'s needs and gives must be fixed tuples, such as (engine.VECTORS,)"
+        )
     typed = {
         name for name, kind in inspect.get_annotations(stage).items() if "ClassVar" not in str(kind)
     }

@@ -13,12 +13,11 @@ from typing import Any
 import polars as pl
 from attrs import define, evolve
 
-from .answers import SENTIMENTS
 from .errors import EngineError
 from .facts import RunFacts
 from .fitting.corpus import Corpus, describe_columns
 from .fitting.workbench import Model
-from .gold.drawing import Form, draw_sample
+from .gold.drawing import Form, choose_form, draw_sample
 from .kinds import SENTIMENT
 from .planning.blocks import Data
 from .planning.checking import Posts, is_frame, open_source
@@ -159,11 +158,8 @@ class Run:
         saved = open_run(self.folder)
         studied = read_manifest(self.folder, saved).studied
         forms = [Form(step["classes"], step["multi"]) for step in saved["steps"] if step["classes"]]
-        form = Form(labels, False) if labels else [Form(SENTIMENTS, False), *forms][-1]
-        drawn, kept = draw_sample(self.folder, studied, Path(out), size, aspects, form, seed)
-        if kept:
-            say(f"The {kept:,} labels of {studied.gold_file} are kept, above the new rows.")
-        return drawn
+        form = choose_form(labels, forms, studied)
+        return draw_sample(self.folder, studied, Path(out), size, aspects, form, seed)
 
     def _outputs(
         self,

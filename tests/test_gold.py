@@ -25,7 +25,7 @@ def first(tmp_path_factory):
 
 def labelled(finished, file, size=200, **options):
     finished.sample(file, size, **options)
-    sheet = pl.read_csv(file)
+    sheet = pl.read_csv(file, infer_schema_length=None)
     return sheet.with_columns(label=TRUTH.gather(sheet["row"]))
 
 
@@ -213,7 +213,8 @@ def test_a_viral_post_is_labelled_once_and_its_label_counts_for_every_copy(tmp_p
     assert second.metrics["shares"]["negative"]["share"] == pytest.approx(expected, abs=0.04)
     months = pl.read_csv(second.folder / "tables" / "time.csv").filter(label="negative")
     assert months["corrected"].all()
-    assert months["share"].to_list() == pytest.approx([expected] * 2, abs=0.06)
+    by_month = [(truth.gather_every(2, month) == "negative").mean() for month in (0, 1)]
+    assert months["share"].to_list() == pytest.approx(by_month, abs=0.08)  # The SD is 0.022.
 
 
 def test_one_sheet_grows_to_correct_both_posts_and_aspects(tmp_path):
@@ -243,10 +244,10 @@ def test_a_sheet_with_a_column_for_each_emotion_corrects_their_shares(tmp_path):
     sheet = pl.read_csv(tmp_path / "drawn.csv")
     assert sheet.columns == ["row", "text", *emotions, "(none of these)"]
     ticks = truth[sheet["row"]].select(
-        pl.when(pl.col(emotions) == 1).then(pl.lit("x")).name.keep(),
+        pl.when(pl.col(emotions) == 1).then(pl.lit("✓")).name.keep(),
         pl.when(pl.sum_horizontal(emotions) == 0).then(1).alias("(none of these)"),
     )
-    sheet.with_columns(*ticks, remark=pl.lit("seen")).write_csv(tmp_path / "gold.csv")
+    sheet.with_columns(*ticks, checked=pl.lit("yes")).write_csv(tmp_path / "gold.csv")
     for train in teaching, None:
         settings = {"data.gold": tmp_path / "gold.csv"}
         second = run(tmp_path / "run", truth.select("text"), *LINEAR, train=train, set=settings)
@@ -257,3 +258,49 @@ def test_a_sheet_with_a_column_for_each_emotion_corrects_their_shares(tmp_path):
     second.sample(tmp_path / "more.csv", 10)
     more = pl.read_csv(tmp_path / "more.csv")
     assert more[emotions].sum().row(0) == truth[sheet["row"]][emotions].sum().row(0)
+
+
+def test_an_unknown_tick_is_refused_and_a_label_with_no_column_is_not_corrected(tmp_path):
+    sample = pl.read_csv(SAMPLE).select("text", "anger", "fear", "joy").with_row_index("row")
+    sheet = sample.gather_every(12).with_columns(pl.lit(0).alias("(none of these)"))
+    given = {"train": sample.tail(99), "set": {"data.gold": tmp_path / "g.csv"}}
+    sheet.with_columns(joy=pl.lit("ja")).write_csv(tmp_path / "g.csv")
+    with pytest.raises(EngineError, match="gold: the column 'joy' holds 'ja'"):
+        run(tmp_path / "run", POSTS, *LINEAR, **given)
+    sheet.drop("joy").write_csv(tmp_path / "g.csv")
+    assert not run(tmp_path / "run", POSTS, *LINEAR, **given).metrics["shares_of"]["corrected"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        ["yes"] * 30 + ["no"] * 30 + ["unsure"] * 40,
+        ["joy"] * 48 + ["anger"] * 48 + ["danger"] * 4,
+        ["Pos"] * 48 + ["Neg"] * 48 + ["mixed"] * 4,
+    ],
+)
+def test_offered_labels_are_classes_and_stay_in_the_next_sheet(first, tmp_path, typed):
+    first.sample(file := tmp_path / "gold.xlsx", 100, labels=sorted(set(typed)))
+    book = openpyxl.load_workbook(file)
+    for at, label in enumerate(typed, 2):
+        book["sample"].cell(at, 3, label)
+    book.save(file)
+    second = run(tmp_path / "run", POSTS, VADER, set={"data.gold": file})
+    counts = second.posts["gold"].drop_nulls().value_counts()["count"]
+    assert sorted(counts) == sorted(map(typed.count, set(typed)))
+    for name, labels in ("same", sorted(set(typed))), ("default", ()):
+        second.sample(tmp_path / f"{name}.csv", 10, labels=labels)
+        assert pl.read_csv(tmp_path / f"{name}.csv")["label"].count() == 100
+
+
+def test_a_sheet_for_another_question_says_that_it_starts_afresh(first, tmp_path, capsys):
+    second = with_gold(tmp_path, labelled(first, tmp_path / "drawn.csv", 50))
+    second.sample(tmp_path / "stance.csv", 10, labels=["for", "against"])
+    assert "50 labels that the run took from gold.csv are not in" in capsys.readouterr().err
+    assert len(pl.read_csv(tmp_path / "stance.csv")) == 10
+
+
+def test_a_few_labels_of_topics_do_not_displace_many_of_posts(first, tmp_path):
+    second = with_gold(tmp_path, labelled(first, tmp_path / "drawn.csv", 300), *STEPS)
+    third = with_gold(tmp_path, labelled(second, tmp_path / "more.csv", 40, aspects=True), *STEPS)
+    assert pl.read_csv(third.folder / "tables" / "aspects.csv")["corrected"].all()

@@ -1,13 +1,12 @@
 """A plugin author's usual slips are named, and never become a wrong result."""
 
-import polars as pl
 import pytest
 
 import engine
 from engine import EngineError
 from engine.testing import check_plugin
 
-from .running import command, run
+from .running import run
 
 HEAD = """
 import attrs, engine, numpy
@@ -43,7 +42,7 @@ def written(folder, body, kind="Labeler"):
         ("Labeler", "def apply(self, inputs): return Answers.from_polarity([1])", "gave 1 results"),
         ("Extractor", ASPECTS + EACH.format("list", "['tram']"), "a list of Target"),
         ("Extractor", ASPECTS + EACH.format("list", "[Target('a', 9, 2)]"), "start before"),
-        ("Extractor", "gives = (engine.VECTORS)", "must be tuples"),
+        ("Extractor", "gives = (engine.VECTORS)", "must be fixed tuples"),
         ("Labeler", "name: str = 'mine'", "with no type"),
         ("Labeler", FITS, "needs a `load`"),
         ("Labeler", FITS + "def load(self, at): return engine.load_state(at)", "needs a `save`"),
@@ -92,15 +91,16 @@ def test_an_aspect_mentioned_twice_counts_once(tmp_path, posts):
         engine.load(finished.folder).predict(["The tram"])
 
 
-def test_editing_a_module_beside_the_plugin_gives_no_stale_results(tmp_path, posts):
+def test_editing_a_module_that_the_plugin_imports_gives_no_stale_results(tmp_path, posts):
     polarity = EACH.format("Answers.from_polarity", "beside.POLARITY")
-    _, (file,) = written(tmp_path, polarity.replace("return", "import beside; return"))
-    posts.select("text").write_csv(tmp_path / "posts.csv")
-    (tmp_path / "p.yaml").write_text("{data: {path: posts.csv}, steps: [{labeler: mine}]}")
+    step, (file,) = written(tmp_path, polarity.replace("return", "import beside; return"))
+    file.write_text(f"import sys; sys.path.append({str(tmp_path / 'lib')!r})" + file.read_text())
+    (tmp_path / "lib" / "further").mkdir(parents=True)
+    (tmp_path / "lib" / "further" / "unused.py").write_text("print 'Python 2'")
+    (tmp_path / "beside.py").write_text("from further import POLARITY")
     for value, label in (1, "positive"), (-1, "negative"):
-        (tmp_path / "beside.py").write_text(f"POLARITY = {value}")
-        command("run", tmp_path / "p.yaml", "--plugin", file, "--out", tmp_path / "run")
-        found = pl.read_parquet(tmp_path / "run" / "posts.parquet")["sentiment"]
+        (tmp_path / "lib" / "further" / "__init__.py").write_text(f"POLARITY = {value}")
+        found = run(tmp_path / "run", posts, step, plugins=[file]).posts["sentiment"]
         assert set(found.drop_nulls()) == {label}
 
 

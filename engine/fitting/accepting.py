@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from ..answers import Answers
+from ..batches import is_column
 from ..errors import EngineError
 from ..kinds import ASPECTS, PHRASES, SENTIMENT, VECTORS, Kind, Phrase, Target
 from ..stages import Stage
@@ -16,25 +17,26 @@ ROUNDING = 1e-3
 def accept(stage: Stage, given: Any, rows: int) -> dict[Kind[Any], Any]:
     """The result of `apply` on so many rows, by kind."""
     values = given if len(stage.gives) > 1 else (given,)
-    if not isinstance(values, tuple) or len(values) != len(stage.gives):
+    if not isinstance(values, tuple | list) or len(values) != len(stage.gives):
         names = ", ".join(kind.name for kind in stage.gives)
         raise EngineError(f"{stage.name} must give a tuple of {names}")
-    accepted = {}
-    for kind, value in zip(stage.gives, values, strict=True):
+    accepted = dict(zip(stage.gives, values, strict=True))
+    for kind in (kind for kind in stage.gives if kind.per_row):
         try:
-            accepted[kind] = _FORMS.get(kind, _any)(value) if kind.per_row else value
+            value = accepted[kind] = _FORMS.get(kind, _any)(accepted[kind])
         except ValueError as error:
             raise EngineError(f"the {kind.name} from {stage.name} must be {error}") from None
-        size = value.shape[0] if hasattr(value, "shape") else rows
-        size = len(value) if isinstance(value, list | Answers) else size
-        if kind.per_row and size != rows:
+        size = (
+            len(value) if isinstance(value, list | Answers) else getattr(value, "shape", [rows])[0]
+        )
+        if size != rows:
             raise EngineError(f"{stage.name} gave {size} results for {rows} rows")
     return accepted
 
 
 def _any(value: Any) -> Any:
-    if not (isinstance(value, list) or hasattr(value, "shape") or attrs.has(type(value))):
-        raise ValueError(f"a list, an array or an attrs class, not {type(value).__name__}")
+    if not (is_column(value) or isinstance(value, dict) or attrs.has(type(value))):
+        raise ValueError(f"a list, a numpy array or an attrs class, not {type(value).__name__}")
     return value
 
 
@@ -50,15 +52,17 @@ def _answers(value: Any) -> Answers:
 
 
 def _vectors(value: Any) -> Any:
-    if getattr(value, "ndim", None) != 2 or not hasattr(value, "astype"):
+    if hasattr(value, "tocsr"):
+        return value.tocsr()
+    if not isinstance(value, np.ndarray) or (value.ndim != 2 and value.shape != (0,)):
         raise ValueError("a numpy array or a sparse matrix of posts by features")
-    return value if isinstance(value, np.ndarray) else value.tocsr()
+    return value
 
 
-def _lists(value: Any, of: type) -> list[list[Any]]:
+def _lists(value: Any, of: type) -> list[Any]:
     if not (
         isinstance(value, list)
-        and all(isinstance(post, list) for post in value)
+        and all(type(post) in (list, tuple) for post in value)
         and all(isinstance(item, of) for post in value for item in post)
     ):
         raise ValueError(f"a list of {of.__name__} for each post")

@@ -56,7 +56,7 @@ class Corpus:
         with progress("Reading", None) as advance:
             for batch in source.batches():
                 if sheet is not None:
-                    batch = batch.with_columns(gold=pl.lit(None, sheet["gold"].dtype))
+                    batch = batch.with_columns(gold=pl.lit(None, sheet.rows["gold"].dtype))
                 copy_keys(batch).write_parquet(folder / f"{len(sizes):06}.part", compression="lz4")
                 texts.update(batch.select("text", "_aspect").write_ndjson().encode())
                 labels.update(batch.select("gold").write_ndjson().encode())

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ..answers import SENTIMENTS, in_order
 from ..errors import EngineError
 from ..facts import SourceFacts
 from ..progress import say
 from ..store.export import as_cells, replacing
-from .sheet import NONE
+from .sheet import CHOICES, NONE, SKIPS, as_labels
 
 LONGEST_CELL = 32_000
 """Spreadsheets hold little more."""
@@ -25,16 +26,33 @@ class Form(NamedTuple):
     """Whether a post may have several labels, each in a column of its own."""
 
 
+def choose_form(labels: Sequence[str], answers: Sequence[Form], studied: SourceFacts) -> Form:
+    """The labels that were asked for, else those of the run's gold file or its last answers."""
+    if labels:
+        if skips := [label for label in as_labels(labels, {}) if label in (None, *SKIPS)]:
+            raise EngineError(
+                f"a label cannot be {skips[0] or 'empty or N/A'}: that means no label"
+            )
+        return Form(labels, False)
+    form = answers[-1] if answers else Form(SENTIMENTS, False)
+    if not studied.gold_file:
+        return form
+    others = form.labels if _asks(form, studied) else ()
+    return Form(in_order([*others, *studied.classes]), studied.multi)
+
+
 def draw_sample(
     run: Path, studied: SourceFacts, out: Path, size: int, aspects: bool, form: Form, seed: int
-) -> tuple[int, int]:
-    """Returns how many rows were drawn, and how many the run's own sample put above them."""
+) -> int:
+    """Returns how many rows were drawn. Above them stand those of the run's own sample."""
     if out.suffix.lower() not in (".csv", ".xlsx"):
         raise EngineError(f"{out} must end in .csv or .xlsx")
     if out.exists():
         raise EngineError(f"{out} exists and may hold labels; choose another name, or remove it")
     if size < 1 or seed < 0 or len(set(form.labels) - {""}) < 2:
-        raise EngineError("a sample needs at least one row, two labels, and a seed of 0 or more")
+        raise EngineError(
+            "a sample needs at least one row, two labels, and a seed of 0 or more; see --labels"
+        )
     # Unanswered posts are drawn too, since a model that learns the labels will answer them.
     posts = pl.scan_parquet(run / "posts.parquet", glob=False).drop_nulls("repaired")
     found = pl.scan_parquet(run / "aspects.parquet", glob=False)
@@ -44,7 +62,14 @@ def draw_sample(
         whole = whole.update(of_aspects.select("row", "aspect"), on="row", maintain_order="left")
         of_aspects, aspects = of_aspects.clear(), False
     done = pl.concat([whole, of_aspects], how="vertical_relaxed").drop_nulls("gold").collect()
-    if not (studied.random_gold and studied.multi == form.multi and _asks(form, studied)):
+    kept = f"The {len(done):,} labels that the run took from {studied.gold_file} are"
+    if not studied.gold_file:
+        done = done.clear()
+    elif studied.random_gold and _asks(form, studied):
+        say(f"{kept} in the sheet, above the new rows.")
+    else:
+        why = "answer another question" if studied.random_gold else "cannot correct its shares"
+        say(f"{kept} not in the sheet, since they {why}.")
         done = done.clear()
     drawn = _draw(of_aspects if aspects else whole, done, size, seed)
     if drawn.is_empty():
@@ -63,15 +88,13 @@ def draw_sample(
             as_cells(sheet.lazy()).sink_csv(partial, include_bom=True)
         else:
             _write_workbook(sheet, len(asked), ["1", "0"] if form.multi else form.labels, partial)
-    return len(drawn), len(done)
+    return len(drawn)
 
 
 def _asks(form: Form, studied: SourceFacts) -> bool:
     """Whether the run's gold labels answer the sheet's question."""
-    labels = {label.lower() for label in form.labels}
-    return set(studied.classes) <= labels or (
-        not form.multi and len(labels & set(studied.classes)) > 1
-    )
+    shared = set(as_labels(form.labels, {})) & set(studied.classes)
+    return form.multi == studied.multi and len(shared) >= min(len(studied.classes), 2)
 
 
 def _draw(rows: pl.LazyFrame, done: pl.DataFrame, size: int, seed: int) -> pl.DataFrame:
@@ -106,7 +129,7 @@ def _write_workbook(table: pl.DataFrame, first: int, labels: Sequence[str], file
 
     plain = {"strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(file, plain) as book:
-        sheet, choices = book.add_worksheet("sample"), book.add_worksheet("choices")
+        sheet, choices = book.add_worksheet("sample"), book.add_worksheet(CHOICES)
         last = table.width - 1
         sheet.set_column(1, 1, 100, book.add_format({"text_wrap": True, "valign": "top"}))
         sheet.set_column(2, last, 22)
@@ -120,5 +143,5 @@ def _write_workbook(table: pl.DataFrame, first: int, labels: Sequence[str], file
         for at, label in enumerate(labels):
             choices.write_string(at, 0, label)
         choices.hide()
-        source = f"=choices!$A$1:$A${len(labels)}"
+        source = f"={CHOICES}!$A$1:$A${len(labels)}"
         sheet.data_validation(1, first, len(table), last, {"validate": "list", "source": source})

@@ -1,7 +1,7 @@
 """Telling a slip of the keyboard from a label of its own."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 import duckdb
 
@@ -9,13 +9,15 @@ from ..answers import SENTIMENTS
 
 OFTEN = 5
 """A label that is used this often is no slip."""
+_DOUBTS = ("unsure", "not sure", "idk")
 
 
-def meant_labels(typed: Iterable[str]) -> dict[str, str | None]:
+def meant_labels(typed: Iterable[str], offered: Set[str]) -> dict[str, str | None]:
     """For each label as typed, the one that was meant, or None if that is unclear."""
     uses = Counter(typed)
     sentiments = 2 * sum(uses[name] for name in SENTIMENTS) > uses.total()
     classes = [name for name, count in uses.most_common(20) if count >= OFTEN]
+    classes += sorted(offered - set(classes))
     meanings: dict[str, str | None] = {}
     with duckdb.connect() as database:
 
@@ -31,8 +33,9 @@ def meant_labels(typed: Iterable[str]) -> dict[str, str | None]:
             else:  # `2 stars` and `class b` are no slips for their neighbours.
                 near = []
             # Among sentiments, a word that is used again and again, such as `mixed`, is a class.
-            is_class = any(map(str.isalnum, label)) and not (sentiments and count < OFTEN)
-            if label in SENTIMENTS or (is_class and not near):
+            doubtful = count < OFTEN and (sentiments or label in _DOUBTS)
+            is_class = any(map(str.isalnum, label)) and not doubtful
+            if label in (*SENTIMENTS, *offered) or (is_class and not near):
                 meanings[label] = label
             else:
                 meanings[label] = near[0] if len(near) == 1 else None

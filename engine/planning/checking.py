@@ -64,7 +64,7 @@ def make_plan(
             columns = teaching.facts.columns
             gold, multi = "label" in columns, isinstance(columns.get("label"), tuple)
             if teaching.data.gold:
-                gold, multi = True, block in sheets and sheets[block]["gold"].dtype.is_nested()
+                gold, multi = True, block in sheets and sheets[block].multi
             supply = Supply(gold, gold, multi, "aspect" in columns)
             if pipeline.train and not gold and not _has_labeler(pipeline.steps):
                 raise EngineError("the file to train on has no label column; set train.label")

@@ -17,7 +17,7 @@ EMOTIONS = {
 }  # fmt: skip
 
 _SHORT = {"neg": "negative", "neu": "neutral", "neut": "neutral", "pos": "positive"}
-_FLAGS = dict.fromkeys(["1", "true", "yes", "y", "t", "x"], True) | dict.fromkeys(
+_FLAGS = dict.fromkeys(["1", "true", "yes", "y", "t", "x", "✓", "✔"], True) | dict.fromkeys(
     ["0", "false", "no", "n", "f"], False
 )
 _SPLITS = {

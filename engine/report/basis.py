@@ -20,6 +20,8 @@ class Basis:
     """How many randomly drawn gold labels correct the shares."""
     aspect_sample: int = 0
     """The same for the shares of aspects."""
+    borrowed: bool = False
+    """Whether it is the posts' labels that correct the aspects."""
 
     @property
     def corrects(self) -> bool:
@@ -46,11 +48,21 @@ def choose_basis(
         each.labels if each.texts >= ENOUGH and not each.bunched else 0
         for each in (of_posts, of_aspects)
     )
-    if not (of_aspects.labels or step.towards_aspects):  # Aspects take their posts' labels.
-        aspect_sample = sample
-    if not complete and (sample or aspect_sample) and comparable(step, facts.data):
+    # Where aspects take their posts' answers, either sample serves, and the larger is used.
+    borrowed = not step.towards_aspects and sample > aspect_sample
+    # A label with no column in the sheet would be corrected to nothing.
+    asked = not step.multi or set(step.classes) <= set(facts.data.classes)
+    if not complete and (sample or aspect_sample) and comparable(step, facts.data) and asked:
         classes = in_order(step.classes + facts.data.classes)
-        return Basis(step, classes, step.multi, source, sample, aspect_sample)
+        return Basis(
+            step,
+            classes,
+            step.multi,
+            source,
+            sample,
+            sample if borrowed else aspect_sample,
+            borrowed,
+        )
     return Basis(step, in_order(step.classes), step.multi, source)
 
 

@@ -73,7 +73,7 @@ class Study:
         return self.basis.aspect_sample if "aspect" in keys else self.basis.sample
 
     def sample_table(self, keys: Container[str]) -> str:
-        return "aspects_sample" if "aspect" in keys and self.gold_aspects else "posts_sample"
+        return "aspects_sample" if "aspect" in keys and not self.basis.borrowed else "posts_sample"
 
     def query(self, sql: str) -> pl.DataFrame:
         return pl.DataFrame(self.connection.sql(sql).pl())
@@ -147,7 +147,7 @@ class Study:
             step = answer
         self.aspect_step = step
         """The step whose labels are counted for aspects, or none for gold."""
-        item = self._aspect_item if own_gold else "posts.item"
+        item = "posts.item" if self.basis.borrowed else self._aspect_item
         label = aspects[f"{step.name}.label"] if step else "posts.label"
         if own_gold and not step:
             label = aspects["gold"]

@@ -124,10 +124,13 @@ def _named_paths(value: object) -> Iterator[Path]:
         yield Path(value)  # A model's folder, given where a model's name can stand.
 
 
-@cache
 def _code_version(package: str) -> str:
-    if package.startswith(FILE_MODULES):
-        return package  # Named after its source's hash.
+    from_file = package.startswith(FILE_MODULES)
+    return str(sys.modules[package].__version__) if from_file else _package_digest(package)
+
+
+@cache
+def _package_digest(package: str) -> str:
     module = sys.modules[package]
     sources = hashlib.sha256()
     for root in getattr(module, "__path__", None) or filter(

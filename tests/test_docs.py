@@ -19,7 +19,7 @@ def blocks(page, language):
 
 
 def test_the_reference_is_current():
-    written = runpy.run_path(ROOT / "docs" / "write_reference.py")["reference"]()
+    written = runpy.run_path(str(ROOT / "docs" / "write_reference.py"))["reference"]()
     assert (ROOT / "docs" / "reference.md").read_text("utf-8") == written
 
 
@@ -32,7 +32,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("script", sorted(ROOT.glob("benchmarks/*.py")), ids=lambda file: file.name)
 def test_the_page_of_benchmarks_names_scripts_that_load(script, monkeypatch):
     monkeypatch.syspath_prepend(script.parent)
-    runpy.run_path(script)
+    runpy.run_path(str(script))
     named = f"`{script.name}" in (ROOT / "docs" / "benchmarks.md").read_text("utf-8")
     assert named != (script.stem in ("running", "teacher"))
 

@@ -247,7 +247,7 @@ def test_a_sheet_with_a_column_for_each_emotion_corrects_their_shares(tmp_path):
         pl.when(pl.col(emotions) == 1).then(pl.lit("✓")).name.keep(),
         pl.when(pl.sum_horizontal(emotions) == 0).then(1).alias("(none of these)"),
     )
-    sheet.with_columns(*ticks, checked=pl.lit("yes")).write_csv(tmp_path / "gold.csv")
+    sheet.with_columns(*ticks, remark=pl.lit("seen")).write_csv(tmp_path / "gold.csv")
     for train in teaching, None:
         settings = {"data.gold": tmp_path / "gold.csv"}
         second = run(tmp_path / "run", truth.select("text"), *LINEAR, train=train, set=settings)
@@ -266,6 +266,9 @@ def test_an_unknown_tick_is_refused_and_a_label_with_no_column_is_not_corrected(
     given = {"train": sample.tail(99), "set": {"data.gold": tmp_path / "g.csv"}}
     sheet.with_columns(joy=pl.lit("ja")).write_csv(tmp_path / "g.csv")
     with pytest.raises(EngineError, match="gold: the column 'joy' holds 'ja'"):
+        run(tmp_path / "run", POSTS, *LINEAR, **given)
+    sheet.select(pl.exclude("joy"), "joy").write_csv(tmp_path / "g.csv")
+    with pytest.raises(EngineError, match="'joy' has ticks but stands right"):
         run(tmp_path / "run", POSTS, *LINEAR, **given)
     sheet.drop("joy").write_csv(tmp_path / "g.csv")
     assert not run(tmp_path / "run", POSTS, *LINEAR, **given).metrics["shares_of"]["corrected"]

@@ -14,7 +14,7 @@ from ..planning.blocks import Data
 from ..reading.columns import match
 from ..reading.files import File, find_files
 from ..reading.formats import open_table
-from ..reading.labels import gold_labels
+from ..reading.labels import gold_labels, read_flags
 from ..reading.repair import repair
 from ..reading.spans import find_spans
 from ..reading.tables import BATCH_ROWS, as_text, numbers, present
@@ -65,8 +65,7 @@ def _read(file: File, codes: Mapping[str, str]) -> Sheet:
                 "as `engine sample` writes them"
             )
     if last := found[NONE]:
-        names = frame.columns[: frame.columns.index(last)]
-        names = [name for name in names if name not in found.values()]
+        names = _label_columns(frame, last, set(found.values()), table.name)
         ticks = [*frame.select(names), cells[NONE].alias(NONE)]
         gold = gold_labels(ticks, codes, multi=True, option="gold").list.filter(
             pl.element() != NONE
@@ -83,6 +82,17 @@ def _read(file: File, codes: Mapping[str, str]) -> Sheet:
     }
     offered = frozenset(filter(None, as_labels(names, codes)))
     return Sheet(pl.DataFrame(rows).cast({"row": pl.Int64}, strict=False), offered)
+
+
+def _label_columns(frame: pl.DataFrame, last: str, others: set[str | None], file: str) -> list[str]:
+    end = frame.columns.index(last)
+    for column in frame.get_columns()[end:]:
+        if column.name not in others and read_flags(column).any():
+            raise EngineError(
+                f"data.gold: in {file}, {column.name!r} has ticks but stands right of {NONE!r}; "
+                "move it to the left if it is a label, or else remove it"
+            )
+    return [name for name in frame.columns[:end] if name not in others]
 
 
 def _choices(file: File) -> list[str]:

@@ -1,6 +1,6 @@
 """A slow step's results for single posts, kept in the cache.
 
-With them, new labels, folds or another classifier do not send the same posts through an encoder
+With them, a gold file, a seed or another classifier does not send the same posts through an encoder
 again. Only arrays and answers are kept, since anything else would need pickle.
 """
 

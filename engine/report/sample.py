@@ -16,11 +16,13 @@ class GoldSample(NamedTuple):
     bunched: bool = False
 
 
-def create_sample(connection: duckdb.DuckDBPyConnection, name: str, rows: str) -> GoldSample:
+def create_sample(
+    connection: duckdb.DuckDBPyConnection, name: str, rows: str, labels: int
+) -> GoldSample:
     """Make the table `name`: each label's `item`, `gold`, and `worth` in texts like it.
 
     `rows` is a query for all that could have been drawn: `row`, `gold`, and `item`, which copies
-    share.
+    share. `labels` is how many of them have gold.
     """
     connection.execute(f"""
         create temp table texts as
@@ -42,5 +44,4 @@ def create_sample(connection: duckdb.DuckDBPyConnection, name: str, rows: str) -
         [list(known), list(known.values())],
     )
     connection.execute("drop table texts")
-    (labels,) = connection.execute(f"select count(*) from {name}").fetchall()[0]
     return GoldSample(labels, int(labelled.sum()), bunched(stretch, texts * chance, labelled))

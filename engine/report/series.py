@@ -102,11 +102,11 @@ def _worth_drawing(
     chosen = pl.col("label").is_in(labels)
     for key in keys:
         chosen &= pl.col(key).is_in(commonest(frame, key, PANELS))
-    thick = chosen & (pl.col("distinct") >= THIN)
-    if len(frame.filter(chosen)) > len(frame.filter(thick)) >= len(frame.filter(chosen)) / 2:
-        chosen = thick
-        caption += f" A {study.every} with under {THIN} distinct texts is left out."
     drawn = frame.filter(chosen)
+    thick = drawn.filter(is_thick := pl.col("distinct") >= THIN)
+    if len(drawn) > len(thick) >= len(drawn) / 2:
+        drawn, chosen = thick, chosen & is_thick
+        caption += f" A {study.every} with under {THIN} distinct texts is left out."
     if not study.basis.corrects:
         return frame, drawn, caption
     # A line through corrected and uncorrected shares would jump by the labeler's error.

@@ -90,7 +90,7 @@ class Study:
         if not (labels and self.facts.data.random_gold):
             return GoldSample()
         rows = f"select {file['row']} as row, {item} as item, {file['gold']} as gold from {source}"
-        return create_sample(self.connection, f"{name}_sample", rows)
+        return create_sample(self.connection, f"{name}_sample", rows, labels)
 
     def _create_posts(self) -> None:
         posts, report = self.posts, self.facts.report
